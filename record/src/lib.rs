@@ -1,14 +1,19 @@
-//! Kafka Connect's data model and converters. No I/O happens here.
+//! Kafka Connect's data model, converters, transforms and predicates. No I/O happens here.
+//!
+//! The aim is Connect's output, byte for byte, so the parts of Java that shape it are in [`java`].
 
-mod converter;
+pub mod converter;
+mod error;
+pub mod java;
+mod model;
+mod options;
+pub mod plain;
+pub mod transform;
 
-use bytes::Bytes;
-pub use converter::{ConvertError, Converter};
-
-/// A record's key or value, between a converter and a builder.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Value {
-    Null,
-    String(String),
-    Bytes(Bytes),
-}
+pub use converter::{Converter, Role};
+pub use error::DataError;
+pub use model::{
+    Datum, Definition, Field, Header, Logical, Map, Record, Schema, Shape, Struct, TableSize, Text, Value,
+};
+pub use options::Options;
+pub use transform::{Chain, Transform};

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use mqferry_mq::{Destination, Endpoint, jms};
-use mqferry_record::Converter;
+use mqferry_record::plain::Converter;
 
 use crate::kafka::{ConsumerSettings, ProducerSettings};
 use crate::task::Backoff;

@@ -2,11 +2,11 @@
 
 use std::num::NonZeroU16;
 
-use mqferry_record::Converter;
+use mqferry_record::plain::Converter;
 
 use super::WorkerDefaults;
-use super::key::{INT_MAX, Key, keys};
-use super::reader::{Reader, names_class};
+use mqferry_config::{INT_MAX, Key, keys};
+use mqferry_config::{Reader, names_class};
 
 keys! {
     NAME = Key::text("name").required().doc("The connector's name.");

@@ -1,11 +1,11 @@
 //! The worker settings that connectors inherit.
 
 use super::common::check_brokers;
-use super::key::{Key, keys};
-use super::reader::Reader;
 use super::{Config, Findings, Problem};
 use crate::kafka::{ConsumerSettings, ProducerSettings};
 use crate::providers::{Providers, Secrets};
+use mqferry_config::Reader;
+use mqferry_config::{Key, keys};
 
 keys! {
     BOOTSTRAP_SERVERS = Key::text("bootstrap.servers").required().doc("Kafka's brokers, `host:port,host:port`.");

@@ -2,8 +2,8 @@
 
 use mqferry_mq::{Credentials, Endpoint, Transport, check_channel_name, check_object_name};
 
-use super::key::{Key, keys};
-use super::reader::{Reader, names_class};
+use mqferry_config::{Key, keys};
+use mqferry_config::{Reader, names_class};
 
 keys! {
     QUEUE_MANAGER = Key::text("mq.queue.manager").required().doc("The queue manager's name, or `*` for any.");

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use mqferry_mq::jms::Sender;
 
-use super::key::{Key, keys};
-use super::reader::Reader;
 use super::{WorkerDefaults, common, ibm};
 use crate::kafka::ConsumerSettings;
 use crate::spec::{SinkSpec, Spec};
+use mqferry_config::Reader;
+use mqferry_config::{Key, keys};
 
 const DEFAULT_BUILDER: &str = "com.ibm.eventstreams.connect.mqsink.builders.DefaultMessageBuilder";
 /// MQMD.Expiry holds at most 999,999,999 tenths of a second.

@@ -1,11 +1,11 @@
 //! IBM's `MQSourceConnector`.
 
-use super::key::{INT_MAX, Key, keys};
-use super::reader::Reader;
 use super::{WorkerDefaults, common, ibm};
 use crate::kafka::ProducerSettings;
 use crate::spec::{SourceSpec, Spec};
 use crate::task::Backoff;
+use mqferry_config::Reader;
+use mqferry_config::{INT_MAX, Key, keys};
 
 const DEFAULT_BUILDER: &str = "com.ibm.eventstreams.connect.mqsource.builders.DefaultRecordBuilder";
 

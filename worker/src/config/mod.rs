@@ -5,31 +5,24 @@ mod defaults;
 mod ibm;
 mod ibm_sink;
 mod ibm_source;
-mod key;
 mod plugin;
-mod reader;
 #[cfg(test)]
 mod reference;
 #[cfg(test)]
 mod tests;
 mod with_providers;
 
-use std::collections::BTreeMap;
-
 pub(crate) use common::{check_brokers, topic_name};
 pub use defaults::WorkerDefaults;
-use key::Key;
+pub(crate) use mqferry_config::Findings;
+pub use mqferry_config::{Config, Problem, nearest};
+use mqferry_config::{Key, Reader, names_class};
 use mqferry_mq::{Destination, Endpoint};
 pub use plugin::{KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind};
-pub(crate) use reader::Findings;
-pub use reader::{Problem, nearest};
-use reader::{Reader, names_class};
 pub use with_providers::validate;
 
 use crate::providers::Secrets;
 use crate::spec::Spec;
-
-pub type Config = BTreeMap<String, String>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {

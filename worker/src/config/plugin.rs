@@ -1,10 +1,10 @@
 //! The built-in connectors and converters, described as Kafka Connect describes its plugins.
 
-use mqferry_record::Converter;
+use mqferry_record::plain::Converter;
 
-use super::key::{Key, Kind, Support};
-use super::reader::{HIDDEN, names_class};
 use super::{Config, DIALECTS, Dialect, Direction};
+use mqferry_config::{HIDDEN, names_class};
+use mqferry_config::{Key, Kind, Support};
 
 /// Every plugin is built in, so it has mqferry's version.
 pub const PLUGIN_VERSION: &str = env!("CARGO_PKG_VERSION");

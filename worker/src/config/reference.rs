@@ -1,7 +1,7 @@
 //! Writes the key tables of `docs/connectors.md` from the keys' definitions.
 
-use super::key::{INT_MAX, Key, Kind, Support};
 use super::{WorkerDefaults, common, ibm, ibm_sink, ibm_source};
+use mqferry_config::{INT_MAX, Key, Kind, Support};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/connectors.md");
 const REWRITE: &str = "MQFERRY_REWRITE_DOCS";

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mqferry_client::{ConnectorFile, parse_properties};
 use mqferry_mq::{Credentials, Transport};
-use mqferry_record::Converter;
+use mqferry_record::plain::Converter;
 
 use super::*;
 use crate::spec::{SinkSpec, SourceSpec};

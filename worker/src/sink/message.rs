@@ -4,7 +4,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use mqferry_mq::Message;
 use mqferry_mq::jms::Body;
-use mqferry_record::Value;
+use mqferry_record::plain::Value;
 
 use crate::spec::SinkSpec;
 

@@ -2,7 +2,7 @@
 
 use mqferry_mq::Message;
 use mqferry_mq::jms::{self, Body, Received};
-use mqferry_record::Value;
+use mqferry_record::plain::Value;
 
 use crate::kafka::Record;
 use crate::spec::SourceSpec;

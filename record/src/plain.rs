@@ -2,7 +2,12 @@
 
 use bytes::Bytes;
 
-use crate::Value;
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Null,
+    String(String),
+    Bytes(Bytes),
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Converter {

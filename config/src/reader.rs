@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Config;
 use super::key::{Key, Kind};
 
-pub(super) const HIDDEN: &str = "[hidden]";
+pub const HIDDEN: &str = "[hidden]";
 
 /// What is wrong with one key. The message names the key too.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +22,7 @@ impl Problem {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Findings {
+pub struct Findings {
     pub problems: Vec<Problem>,
     pub warnings: Vec<String>,
 }
@@ -42,7 +42,7 @@ impl Findings {
     }
 }
 
-pub(crate) struct Reader<'a> {
+pub struct Reader<'a> {
     pub config: &'a Config,
     pub findings: Findings,
 }
@@ -105,7 +105,7 @@ impl<'a> Reader<'a> {
 }
 
 /// Whether `name` is `class` in full, without its package, or also without `suffix`, as Connect allows.
-pub(crate) fn names_class(name: &str, class: &str, suffix: &str) -> bool {
+pub fn names_class(name: &str, class: &str, suffix: &str) -> bool {
     let simple = class.rsplit('.').next().unwrap_or(class);
     name == class || name == simple || Some(name) == simple.strip_suffix(suffix)
 }

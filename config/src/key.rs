@@ -1,7 +1,7 @@
 //! The definition of a configuration key, which feeds parsing, the REST API and the reference in `docs`.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Text,
     /// Text that is separated by commas.
     List,
@@ -19,7 +19,7 @@ pub(crate) enum Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Support {
+pub enum Support {
     Implemented,
     /// Checked and accepted, but nothing here needs it.
     NoEffect,
@@ -28,7 +28,7 @@ pub(crate) enum Support {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Key {
+pub struct Key {
     pub name: &'static str,
     pub kind: Kind,
     pub default: Option<&'static str>,
@@ -128,13 +128,13 @@ impl Key {
     }
 }
 
-pub(crate) const INT_MAX: i64 = i32::MAX as i64;
+pub const INT_MAX: i64 = i32::MAX as i64;
 
 /// Defines a constant for each key that code reads (`_` for the others), and `KEYS` with all of them.
+#[macro_export]
 macro_rules! keys {
     ($($constant:tt = $key:expr;)*) => {
         $(pub(super) const $constant: Key = $key;)*
         pub(super) const KEYS: &[Key] = &[$($key),*];
     };
 }
-pub(crate) use keys;

@@ -1,0 +1,1 @@
+//! Character sets by their Java names and MQ CCSIDs.

@@ -1,0 +1,1 @@
+//! `SimpleDateFormat`, in UTC and en-US.

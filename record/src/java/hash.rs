@@ -1,0 +1,1 @@
+//! `hashCode` and `equals`.

@@ -1,0 +1,168 @@
+//! A Java string, held as UTF-8 so that text passes from a message to a record without a copy.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+/// As much as fits without making a [`crate::Value`] larger than three words.
+const INLINE: usize = 22;
+
+/// JSON can spell half of a surrogate pair, which Java keeps. Here it takes three bytes, as in WTF-8.
+#[derive(Clone)]
+pub struct Text(Storage);
+
+#[derive(Clone)]
+enum Storage {
+    Inline { length: u8, bytes: [u8; INLINE] },
+    Shared(Arc<Bytes>),
+}
+
+impl Text {
+    /// Shares `bytes` if they are UTF-8. Otherwise the error is the offset of the first that is not.
+    pub fn from_utf8(bytes: Bytes) -> Result<Self, usize> {
+        str::from_utf8(&bytes).map_err(|error| error.valid_up_to())?;
+        Ok(Self::from_wtf8(bytes))
+    }
+
+    /// The caller has checked `bytes`.
+    pub(crate) fn from_wtf8(bytes: Bytes) -> Self {
+        Self::inline(&bytes).unwrap_or_else(|| Self(Storage::Shared(Arc::new(bytes))))
+    }
+
+    /// The same for a part of `whole`, which a short text does not hold on to.
+    pub(crate) fn from_wtf8_within(whole: &Bytes, part: &[u8]) -> Self {
+        Self::inline(part).unwrap_or_else(|| Self(Storage::Shared(Arc::new(whole.slice_ref(part)))))
+    }
+
+    pub(crate) fn copy_wtf8(bytes: &[u8]) -> Self {
+        Self::inline(bytes).unwrap_or_else(|| Self::from_wtf8(Bytes::copy_from_slice(bytes)))
+    }
+
+    fn inline(source: &[u8]) -> Option<Self> {
+        let mut bytes = [0; INLINE];
+        bytes.get_mut(..source.len())?.copy_from_slice(source);
+        Some(Self(Storage::Inline { length: source.len() as u8, bytes }))
+    }
+
+    pub fn as_wtf8(&self) -> &[u8] {
+        match &self.0 {
+            Storage::Inline { length, bytes } => &bytes[..usize::from(*length)],
+            Storage::Shared(bytes) => bytes,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.as_wtf8().is_empty()
+    }
+
+    /// A lone surrogate becomes `?`, as when Java encodes it.
+    pub fn to_str(&self) -> Cow<'_, str> {
+        str::from_utf8(self.as_wtf8()).map_or_else(
+            |_| char::decode_utf16(self.utf16()).map(|decoded| decoded.unwrap_or('?')).collect(),
+            Cow::Borrowed,
+        )
+    }
+
+    /// The bytes of [`Self::to_str`], which a long text still shares with where it came from.
+    pub fn into_utf8(self) -> Bytes {
+        match (self.to_str(), &self.0) {
+            (Cow::Borrowed(_), Storage::Shared(bytes)) => Bytes::clone(bytes),
+            (text, _) => text.into_owned().into(),
+        }
+    }
+
+    /// Java's `char`s, by which it hashes and compares.
+    pub fn utf16(&self) -> impl Iterator<Item = u16> + '_ {
+        let (mut rest, mut low_surrogate) = (self.as_wtf8(), None);
+        std::iter::from_fn(move || {
+            if let Some(unit) = low_surrogate.take() {
+                return Some(unit);
+            }
+            let ones = rest.first()?.leading_ones();
+            let (sequence, after) = rest.split_at_checked(ones.max(1) as usize)?;
+            rest = after;
+            let lead = u32::from(sequence[0]) & (0x7F >> ones);
+            let point = sequence[1..].iter().fold(lead, |point, byte| point << 6 | u32::from(byte & 0x3F));
+            Some(match point.checked_sub(0x1_0000) {
+                None => point as u16,
+                Some(astral) => {
+                    low_surrogate = Some(0xDC00 | (astral & 0x3FF) as u16);
+                    0xD800 | (astral >> 10) as u16
+                }
+            })
+        })
+    }
+}
+
+impl Default for Text {
+    fn default() -> Self {
+        Self::from("")
+    }
+}
+
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self::copy_wtf8(text.as_bytes())
+    }
+}
+
+impl From<String> for Text {
+    fn from(text: String) -> Self {
+        Self::inline(text.as_bytes()).unwrap_or_else(|| Self::from_wtf8(text.into()))
+    }
+}
+
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_wtf8() == other.as_wtf8()
+    }
+}
+
+impl Eq for Text {}
+
+impl PartialEq<str> for Text {
+    fn eq(&self, other: &str) -> bool {
+        self.as_wtf8() == other.as_bytes()
+    }
+}
+
+impl Hash for Text {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.as_wtf8().hash(state);
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_str().fmt(f)
+    }
+}
+
+impl fmt::Debug for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_str().fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn its_units_are_those_of_utf_16() {
+        let text = "aé€🚚";
+        assert!(Text::from(text).utf16().eq(text.encode_utf16()));
+        let lone = Text::copy_wtf8(b"a\xED\xA0\x80");
+        assert!(lone.utf16().eq([0x61, 0xD800]));
+        assert_eq!(lone.into_utf8(), "a?");
+    }
+
+    #[test]
+    fn long_text_is_never_copied() {
+        let bytes = Bytes::from("é".repeat(100));
+        assert_eq!(Text::from_utf8(bytes.clone()).unwrap().into_utf8().as_ptr(), bytes.as_ptr());
+    }
+}
