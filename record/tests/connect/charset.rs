@@ -1,0 +1,1 @@
+//! Character sets against the JDK.

@@ -1,0 +1,1 @@
+//! `JsonConverter` against Connect.

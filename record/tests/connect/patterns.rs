@@ -1,0 +1,1 @@
+//! Regular expressions and date formats against the JDK.

@@ -1,0 +1,1 @@
+//! Numbers, text and headers against the JDK and Connect.
