@@ -7,6 +7,8 @@ use bytes::Bytes;
 use super::{Class, Converter};
 use crate::{DataError, Datum, Schema, Shape, Value};
 
+const JAVA_NAN: [u8; 8] = 0x7FF8_0000_0000_0000_u64.to_be_bytes();
+
 macro_rules! classes {
     ($($constant:ident: $class:literal, $shape:ident;)*) => {
         $(pub(super) const $constant: Class = Class {
@@ -64,6 +66,8 @@ impl Converter for Binary {
             (Shape::Int32, Value::Int32(number)) => Bytes::copy_from_slice(&number.to_be_bytes()),
             (Shape::Int64, Value::Int64(number)) => Bytes::copy_from_slice(&number.to_be_bytes()),
             (Shape::Float32, Value::Float32(number)) => Bytes::copy_from_slice(&number.to_be_bytes()),
+            // Kafka writes every NaN alike for a double, but not for a float.
+            (Shape::Float64, Value::Float64(number)) if number.is_nan() => Bytes::from_static(&JAVA_NAN),
             (Shape::Float64, Value::Float64(number)) => Bytes::copy_from_slice(&number.to_be_bytes()),
             (_, other) => {
                 let (wanted, found) = (shape.name(), other.kind());

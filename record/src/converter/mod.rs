@@ -9,7 +9,7 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use mqferry_config::{Config, Findings, Key, names_class};
+use mqferry_config::{Config, Findings, Key, names_class, nearest};
 
 pub use string::decode_utf8;
 
@@ -37,6 +37,15 @@ pub struct Class {
     pub build: fn(&mut Options, Role) -> Option<Arc<dyn Converter>>,
 }
 
+impl Class {
+    pub fn simple_name(&self) -> &'static str {
+        without_package(self.name)
+    }
+}
+
+/// Configs carry these for every converter, whether it reads them or not.
+const HARMLESS_KEYS: [&str; 3] = ["converter.type", "plugin.version", "schemas.enable"];
+
 pub const CLASSES: &[Class] = &[
     binary::BOOLEAN,
     binary::BYTE_ARRAY,
@@ -62,11 +71,48 @@ pub fn configure(
         findings.missing(key);
         return None;
     };
-    let mut fitting = CLASSES.iter().filter(|class| role == Role::Header || !class.is_for_headers_only);
-    let Some(class) = fitting.find(|class| names_class(name, class.name, "Converter")) else {
-        findings.invalid(key, name, "mqferry has no such converter");
-        return None;
-    };
+    let class = find(name, role).map_err(|why| findings.invalid(key, name, why)).ok()?;
     let mut options = Options::new(config, format!("{key}."), findings);
+    let known: Vec<_> = class.keys.iter().map(|key| key.name).chain(HARMLESS_KEYS).collect();
+    options.warn_of_others(class.simple_name(), &known);
     options.check(class.keys).then(|| (class.build)(&mut options, role))?
+}
+
+fn find(name: &str, role: Role) -> Result<&'static Class, String> {
+    let fits = |class: &&Class| role == Role::Header || !class.is_for_headers_only;
+    // Connect's short name for SimpleHeaderConverter is Simple.
+    let is_named = |class: &&Class| {
+        ["Converter", "HeaderConverter"].iter().any(|suffix| names_class(name, class.name, suffix))
+    };
+    if let Some(class) = CLASSES.iter().find(is_named) {
+        return Some(class)
+            .filter(fits)
+            .ok_or_else(|| format!("{} is only for headers", class.simple_name()));
+    }
+    let fitting: Vec<_> = CLASSES.iter().filter(fits).collect();
+    let advice = match most_alike(name, &fitting) {
+        Some(class) => format!("Did you mean {}?", class.name),
+        None => {
+            let names: Vec<_> = fitting.iter().map(|class| class.simple_name()).collect();
+            format!("It has {}.", names.join(", "))
+        }
+    };
+    Err(format!("mqferry has no such converter, and cannot load Java plug-ins. {advice}"))
+}
+
+/// Leaves out the package, and the suffix that would make any two names look alike.
+fn most_alike<'a>(name: &str, classes: &[&'a Class]) -> Option<&'a Class> {
+    let simple = without_package(name).to_lowercase();
+    let alike = |suffix: &str| {
+        let stem = |name: &str| name.strip_suffix(suffix).unwrap_or(name).to_owned();
+        let stems: Vec<_> = classes.iter().map(|class| stem(&class.simple_name().to_lowercase())).collect();
+        let nearest = nearest(&stem(&simple), stems.iter().map(String::as_str))?;
+        classes.iter().zip(&stems).find(|(_, stem)| *stem == nearest).map(|(class, _)| *class)
+    };
+    // The suffix itself may be what is misspelt.
+    alike("converter").or_else(|| if simple.ends_with("converter") { None } else { alike("") })
+}
+
+fn without_package(class: &str) -> &str {
+    class.rsplit('.').next().unwrap_or(class)
 }
