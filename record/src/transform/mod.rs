@@ -1,9 +1,28 @@
 //! Single message transforms, and the chain that a connector's `transforms` key makes of them.
 
+mod cast;
+mod configure;
+mod extract_field;
+mod flatten;
+mod header_from;
+mod headers;
+mod hoist_field;
+mod insert_field;
+mod mask_field;
+mod predicates;
+mod replace_field;
+mod routers;
+mod set_schema_metadata;
+mod shared;
+mod timestamp_converter;
+mod value_to_key;
+
 use std::fmt::Debug;
 use std::sync::Arc;
 
 use mqferry_config::{Config, Findings, Key};
+
+pub use configure::STEP_KEYS;
 
 use crate::{DataError, Options, Record};
 
@@ -24,8 +43,37 @@ pub struct Class<T: ?Sized> {
     pub build: fn(&mut Options) -> Option<Arc<T>>,
 }
 
-pub const TRANSFORMS: &[Class<dyn Transform>] = &[];
-pub const PREDICATES: &[Class<dyn Predicate>] = &[];
+pub const TRANSFORMS: &[Class<dyn Transform>] = &[
+    cast::KEY,
+    cast::VALUE,
+    headers::DROP,
+    extract_field::KEY,
+    extract_field::VALUE,
+    routers::FILTER,
+    flatten::KEY,
+    flatten::VALUE,
+    header_from::KEY,
+    header_from::VALUE,
+    hoist_field::KEY,
+    hoist_field::VALUE,
+    insert_field::KEY,
+    insert_field::VALUE,
+    headers::INSERT,
+    mask_field::KEY,
+    mask_field::VALUE,
+    routers::REGEX,
+    replace_field::KEY,
+    replace_field::VALUE,
+    set_schema_metadata::KEY,
+    set_schema_metadata::VALUE,
+    timestamp_converter::KEY,
+    timestamp_converter::VALUE,
+    routers::TIMESTAMP,
+    value_to_key::CLASS,
+];
+
+pub const PREDICATES: &[Class<dyn Predicate>] =
+    &[predicates::HAS_HEADER_KEY, predicates::RECORD_IS_TOMBSTONE, predicates::TOPIC_NAME_MATCHES];
 
 #[derive(Clone, Debug, Default)]
 pub struct Chain {
@@ -43,8 +91,8 @@ pub struct Step {
 
 impl Chain {
     /// Reads `transforms`, `predicates` and the keys under them. `None` comes with a problem.
-    pub fn configure(_config: &Config, _findings: &mut Findings) -> Option<Self> {
-        Some(Self::default())
+    pub fn configure(config: &Config, findings: &mut Findings) -> Option<Self> {
+        configure::steps(config, findings).map(|steps| Self { steps })
     }
 }
 
