@@ -6,12 +6,13 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Text, Value};
 use crate::DataError;
+use crate::java::hash;
 
 /// Cheap to clone, and to compare with a clone.
 #[derive(Clone, Debug)]
 pub struct Schema(Arc<(Definition, OnceLock<HashMap<Text, usize>>)>);
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Definition {
     pub shape: Shape,
     pub optional: bool,
@@ -143,6 +144,9 @@ impl Schema {
         match (self.logical(), &self.shape, value) {
             (_, _, Value::Null) if self.optional => Ok(()),
             (_, _, Value::Null) => Err(DataError::new("it is null, but its schema requires a value")),
+            (Some(logical), Shape::Array(_) | Shape::Map(..) | Shape::Struct(_), _) => {
+                Err(DataError::new(format!("{} cannot be the name of a collection", logical.name())))
+            }
             (Some(Logical::Decimal), _, Value::Decimal(_))
             | (Some(Logical::Date | Logical::Time | Logical::Timestamp), _, Value::Date(_))
             | (None, Shape::Int8, Value::Int8(_))
@@ -162,7 +166,9 @@ impl Schema {
             }
             (None, Shape::Struct(fields), Value::Struct(given)) if given.schema == *self => {
                 fields.iter().zip(&given.values).try_for_each(|(Field { name, schema }, value)| {
-                    let value = if value.is_null() { &schema.default } else { value };
+                    if value.is_null() && !schema.default.is_null() {
+                        return Ok(());
+                    }
                     schema.validate(value).map_err(|error| error.within(format_args!("field {name:?}")))
                 })
             }
@@ -195,5 +201,19 @@ impl Deref for Schema {
 impl PartialEq for Schema {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0) || **self == **other
+    }
+}
+
+/// As in Connect, the order of the parameters does not count.
+impl PartialEq for Definition {
+    fn eq(&self, other: &Self) -> bool {
+        fn by_name(definition: &Definition) -> HashMap<&Text, &Text> {
+            definition.parameters.iter().map(|(name, value)| (name, value)).collect()
+        }
+        (self.optional, self.version, &self.name, &self.doc)
+            == (other.optional, other.version, &other.name, &other.doc)
+            && self.shape == other.shape
+            && hash::deep_equals(&self.default, &other.default)
+            && (self.parameters == other.parameters || by_name(self) == by_name(other))
     }
 }

@@ -37,6 +37,10 @@ impl Text {
         Self::inline(part).unwrap_or_else(|| Self(Storage::Shared(Arc::new(whole.slice_ref(part)))))
     }
 
+    pub(crate) fn from_wtf8_vec(bytes: Vec<u8>) -> Self {
+        Self::inline(&bytes).unwrap_or_else(|| Self::from_wtf8(bytes.into()))
+    }
+
     pub(crate) fn copy_wtf8(bytes: &[u8]) -> Self {
         Self::inline(bytes).unwrap_or_else(|| Self::from_wtf8(Bytes::copy_from_slice(bytes)))
     }
@@ -111,7 +115,7 @@ impl From<&str> for Text {
 
 impl From<String> for Text {
     fn from(text: String) -> Self {
-        Self::inline(text.as_bytes()).unwrap_or_else(|| Self::from_wtf8(text.into()))
+        Self::from_wtf8_vec(text.into_bytes())
     }
 }
 
