@@ -18,7 +18,10 @@ fn java() -> MutexGuard<'static, Peer> {
 }
 
 fn setting(variable: &str, default: u64) -> u64 {
-    std::env::var(variable).map_or(default, |value| value.parse().unwrap())
+    std::env::var(variable)
+        .ok()
+        .filter(|value| !value.is_empty())
+        .map_or(default, |value| value.parse().unwrap())
 }
 
 /// Fewer for a single-byte set, in which no byte bears on the next.
@@ -139,7 +142,7 @@ fn every_character_encodes_as_in_the_jdk() {
     let basic: Vec<u16> = (0..0xD800).chain(0xE000..=0xFFFF).collect();
     let astral = |step| ('\u{10000}'..=char::MAX).step_by(step).collect::<String>().encode_utf16().collect();
     // The pages have none of these, and the Unicode forms only compute.
-    let astral: Vec<u16> = astral(if std::env::var_os("MQFERRY_CASES").is_some() { 1 } else { 257 });
+    let astral: Vec<u16> = astral(if setting("MQFERRY_CASES", 0) > 0 { 1 } else { 257 });
     for charset in Charset::all() {
         let repertoire = java().repertoire(charset.name());
         let encoded = compare_encoding(charset, &[repertoire, astral.clone(), basic.clone()]);
