@@ -27,9 +27,9 @@ const WIDE: &[(&str, u8, bool, &str, bool)] = &[
 
 static DOUBLE_BYTE: &[(&Encoding, &[&str])] = &[
     (SHIFT_JIS, &["Shift_JIS", "windows-31j", "x-IBM942", "x-IBM942C", "x-IBM943", "x-IBM943C"]),
-    (GBK, &["GBK", "GB2312", "x-mswin-936"]),
-    (EUC_KR, &["EUC-KR", "x-windows-949"]),
-    (BIG5, &["Big5", "x-windows-950"]),
+    (GBK, &["GBK", "GB2312", "x-mswin-936", "x-IBM1381", "x-IBM1383"]),
+    (EUC_KR, &["EUC-KR", "x-windows-949", "x-IBM949", "x-IBM949C", "x-IBM970"]),
+    (BIG5, &["Big5", "x-windows-950", "x-IBM950"]),
 ];
 
 const PREAMBLE: &str = "\
@@ -79,10 +79,10 @@ fn page(java: &mut Peer, name: &str, base: Option<&'static Encoding>) -> String 
         let patches =
             patches(&pairs, base).into_iter().map(|patch| tuple(&patch)).collect::<Vec<_>>().join(", ");
         decoded.extend(pairs);
-        format!(
-            "Some(Pairs {{ base: {}, patches: &[{patches}] }})",
-            base.name().to_uppercase().replace('-', "_")
-        )
+        let base = base.name().to_uppercase().replace('-', "_");
+        // 0xE0 starts a pair in each of these sets, and no pair ends in a zero.
+        let is_wide = java.decode(name, &[vec![0xE0, 0]])[0].lenient.len() == 1;
+        format!("Some(Pairs {{ base: {base}, patches: &[{patches}], has_wide_faults: {is_wide} }})")
     });
     let encodes =
         encodes(java, name, &decoded).iter().map(|entry| tuple(entry)).collect::<Vec<_>>().join(", ");

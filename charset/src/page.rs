@@ -24,6 +24,8 @@ pub(crate) struct Pairs {
     pub base: &'static Encoding,
     /// The first code, the last, and the character of the first, from which the others count up.
     pub patches: &'static [(u16, u16, u16)],
+    /// Whether a fault takes in the next byte even if that could start a character.
+    pub has_wide_faults: bool,
 }
 
 pub(crate) struct Decoder {
@@ -31,6 +33,7 @@ pub(crate) struct Decoder {
     /// From [`FIRST_PAIR`] on.
     pairs: Vec<u16>,
     is_lead: [bool; 256],
+    has_wide_faults: bool,
     keeps_ascii: bool,
 }
 
@@ -46,7 +49,8 @@ impl Decoder {
             *is_lead = row.iter().any(|&unit| unit != NONE);
         }
         let keeps_ascii = (0..0x80).all(|byte| singles[usize::from(byte)] == Some(char::from(byte)));
-        Self { singles, pairs, is_lead, keeps_ascii }
+        let has_wide_faults = page.pairs.as_ref().is_some_and(|pairs| pairs.has_wide_faults);
+        Self { singles, pairs, is_lead, has_wide_faults, keeps_ascii }
     }
 
     pub fn decode<'a, E>(
@@ -75,13 +79,15 @@ impl Decoder {
 
     /// The character, or `None` for a fault, and how many bytes it takes.
     fn pair(&self, first: u8, second: u8) -> (Option<char>, usize) {
-        if !self.is_lead[usize::from(first)] {
-            return (None, 1);
-        }
-        let index = usize::from(u16::from_be_bytes([first, second]) - FIRST_PAIR);
-        let starts_anew = self.is_lead[usize::from(second)] || self.singles[usize::from(second)].is_some();
-        match self.pairs[index] {
-            NONE => (None, if starts_anew { 1 } else { 2 }),
+        let index = u16::from_be_bytes([first, second]).checked_sub(FIRST_PAIR);
+        let is_lead = |byte: u8| self.is_lead[usize::from(byte)];
+        match index.and_then(|index| self.pairs.get(usize::from(index))).copied().unwrap_or(NONE) {
+            // Those two are the shifts of EUC.
+            NONE if self.has_wide_faults && !matches!(first, 0x8E | 0x8F) => (None, 2),
+            NONE if is_lead(first) && !is_lead(second) && self.singles[usize::from(second)].is_none() => {
+                (None, 2)
+            }
+            NONE => (None, 1),
             unit => (char::from_u32(unit.into()), 2),
         }
     }
