@@ -1,1 +1,0 @@
-//! Regular expressions and date formats against the JDK.
