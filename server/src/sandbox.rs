@@ -31,18 +31,24 @@ pub async fn run(Arguments { port, listen, queue_manager, mqsc }: Arguments) -> 
         listen: SocketAddr::new(listen, port),
         queue_manager: queue_manager.clone(),
     })?;
-    for path in mqsc {
-        let report = sandbox.mqsc(&files::text(&path)?).with_context(|| path.display().to_string())?;
-        for skipped in &report.skipped {
-            warn!("{}: skipped {skipped}", path.display());
-        }
-        let plural = if report.applied == 1 { "" } else { "s" };
-        info!("{}: applied {} command{plural}", path.display(), report.applied);
-    }
+    run_scripts(&sandbox, &mqsc)?;
     info!(
         "Sandbox queue manager {queue_manager} listening on {}. It keeps messages in memory only",
         sandbox.address()
     );
     stop.await;
+    Ok(())
+}
+
+pub fn run_scripts(sandbox: &Sandbox, scripts: &[PathBuf]) -> Result<()> {
+    for path in scripts {
+        let report = sandbox.mqsc(&files::text(path)?).with_context(|| path.display().to_string())?;
+        for skipped in &report.skipped {
+            warn!("{}: skipped {skipped}", path.display());
+        }
+        report.displayed.iter().for_each(process::say);
+        let plural = if report.applied == 1 { "" } else { "s" };
+        info!("{}: applied {} command{plural}", path.display(), report.applied);
+    }
     Ok(())
 }

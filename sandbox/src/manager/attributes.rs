@@ -36,6 +36,10 @@ pub struct QueueAttributes {
     pub first_in_first_out: bool,
     pub backout_threshold: i32,
     pub backout_queue: String,
+    /// STREAMQ: gets a copy of each message. Empty for none.
+    pub stream_queue: String,
+    /// STRMQOS(MUSTDUP).
+    pub must_duplicate: bool,
 }
 
 impl Default for QueueAttributes {
@@ -52,6 +56,8 @@ impl Default for QueueAttributes {
             first_in_first_out: false,
             backout_threshold: 0,
             backout_queue: String::new(),
+            stream_queue: String::new(),
+            must_duplicate: false,
         }
     }
 }

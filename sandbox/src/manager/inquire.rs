@@ -71,6 +71,7 @@ fn queue_attribute(queue: &Queue, selector: i32) -> Option<Value> {
         mqi::MQCA_BACKOUT_REQ_Q_NAME => return name(&attributes.backout_queue),
         // Meant for alias queues, but IBM's JMS client asks it of any, and takes blanks for an answer.
         mqi::MQCA_BASE_Q_NAME => return name(""),
+        mqi::MQCA_STREAM_QUEUE_NAME => return name(&attributes.stream_queue),
         mqi::MQIA_BACKOUT_THRESHOLD => attributes.backout_threshold,
         mqi::MQIA_CURRENT_Q_DEPTH => queue.depth() as i32,
         mqi::MQIA_DEF_INPUT_OPEN_OPTION if attributes.default_exclusive => mqi::MQOO_INPUT_EXCLUSIVE,
@@ -87,6 +88,7 @@ fn queue_attribute(queue: &Queue, selector: i32) -> Option<Value> {
         mqi::MQIA_OPEN_OUTPUT_COUNT => queue.open_output as i32,
         mqi::MQIA_Q_TYPE => mqi::MQQT_LOCAL,
         mqi::MQIA_SHAREABILITY => attributes.shareable.into(),
+        mqi::MQIA_STREAM_QUEUE_QOS => attributes.must_duplicate.into(),
         mqi::MQIA_USAGE => mqi::MQUS_NORMAL,
         _ => return None,
     }))

@@ -9,6 +9,7 @@ mod open;
 mod put;
 mod queue;
 mod rfh2;
+mod stream;
 
 use std::collections::{HashMap, HashSet};
 

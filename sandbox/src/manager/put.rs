@@ -1,5 +1,6 @@
 //! MQPUT and MQPUT1.
 
+use std::iter;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -7,6 +8,7 @@ use libmqm_sys::{self as mqi, MQHOBJ, MQMD, MQOD, MQPMO};
 
 use super::open::{Object, PUT_CONTEXT};
 use super::queue::{HIGHEST_PRIORITY, Message, Position};
+use super::stream::Admitted;
 use super::{CCSID, Connection, QueueId, QueueManager, context, rfh2};
 use crate::ids::NO_ID;
 use crate::{Outcome, Reason, at_most_one, names, require};
@@ -68,19 +70,23 @@ impl QueueManager {
         }
         context::apply(connection, open_options, options, descriptor)?;
         self.message_ids.assign(descriptor, options.Options);
-        let (position, message) = self.admit(id, MQMD { BackoutCount: 0, ..*descriptor }, data, now)?;
+        let original = self.admit(id, MQMD { BackoutCount: 0, ..*descriptor }, data, now)?;
+        let copy = self.admit_copy(&original, now)?;
 
-        let queue = &mut self.queues[id];
-        if syncpoint {
-            queue.uncommitted_puts.entry(connection.id).or_default().insert(position, message);
-            connection.work.size += 1;
-            if !connection.work.put_queues.contains(&id) {
-                connection.work.put_queues.push(id);
+        for Admitted { queue: id, position, message } in iter::once(original).chain(copy) {
+            let queue = &mut self.queues[id];
+            if syncpoint {
+                queue.uncommitted_puts.entry(connection.id).or_default().insert(position, message);
+                if !connection.work.put_queues.contains(&id) {
+                    connection.work.put_queues.push(id);
+                }
+            } else {
+                queue.release(position, message);
             }
-        } else {
-            queue.release(position, message);
         }
-        options.ResolvedQName = names::field(&queue.name);
+        // A streamed copy does not count towards MAXUMSGS.
+        connection.work.size += i32::from(syncpoint);
+        options.ResolvedQName = names::field(&self.queues[id].name);
         options.ResolvedQMgrName = names::field(&self.name);
         options.KnownDestCount = 1;
         Ok(warning)
@@ -98,8 +104,11 @@ impl QueueManager {
         check_descriptor(&descriptor)?;
         context::apply_own(&mut descriptor);
         self.message_ids.assign(&mut descriptor, mqi::MQPMO_NONE);
-        let (position, message) = self.admit(id, descriptor, data, now)?;
-        self.queues[id].release(position, message);
+        let original = self.admit(id, descriptor, data, now)?;
+        let copy = self.admit_copy(&original, now)?;
+        for Admitted { queue, position, message } in iter::once(original).chain(copy) {
+            self.queues[queue].release(position, message);
+        }
         Ok(())
     }
 
@@ -135,13 +144,13 @@ impl QueueManager {
     }
 
     /// Applies the queue's limits and defaults, and charges the message to the memory limit.
-    fn admit(
+    pub(super) fn admit(
         &mut self,
         id: QueueId,
         mut descriptor: MQMD,
         data: Arc<[u8]>,
         now: Instant,
-    ) -> Result<(Position, Box<Message>), Reason> {
+    ) -> Result<Admitted, Reason> {
         let queue = &self.queues[id];
         let attributes = &queue.attributes;
         require(!attributes.put_inhibited, mqi::MQRC_PUT_INHIBITED)?;
@@ -165,7 +174,7 @@ impl QueueManager {
         require(memory_used <= self.memory_limit, mqi::MQRC_Q_SPACE_NOT_AVAILABLE)?;
         self.memory_used = memory_used;
         self.last_sequence += 1;
-        Ok((Position::new(priority, self.last_sequence), message))
+        Ok(Admitted { queue: id, position: Position::new(priority, self.last_sequence), message })
     }
 
     /// Fills in what the putter left to the queue manager.

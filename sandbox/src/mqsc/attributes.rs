@@ -42,8 +42,8 @@ impl Settable for QueueAttributes {
     const KIND: &str = "a local queue";
     const HARMLESS: &str = "ACCTQ CFSTRUCT CLCHNAME CLWLPRTY CLWLRANK CLWLUSEQ DEFBIND DESCR DISTL HARDENBO \
         IMGRCOVQ INDXTYPE INITQ MONQ NOHARDENBO NOTRIGGER NPMCLASS OTELPCTL OTELTRAC PROCESS QDEPTHHI QDEPTHLO \
-        QDPHIEV QDPLOEV QDPMAXEV QSVCIEV QSVCINT RETINTVL SCOPE STATQ STGCLASS STRMQOS TRIGDATA TRIGDPTH \
-        TRIGMPRI TRIGTYPE";
+        QDPHIEV QDPLOEV QDPMAXEV QSVCIEV QSVCINT RETINTVL SCOPE STATQ STGCLASS TRIGDATA TRIGDPTH TRIGMPRI \
+        TRIGTYPE";
     const NOT_IMPLEMENTED: &[(&str, &[&str])] = &[
         ("CAPEXPRY", &["NOLIMIT"]),
         ("CLUSNL", &[""]),
@@ -54,7 +54,6 @@ impl Settable for QueueAttributes {
         ("MAXFSIZE", &["DEFAULT"]),
         ("PROPCTL", &["COMPAT", "ALL", "FORCE", "V6COMPAT"]),
         ("QSGDISP", &["QMGR"]),
-        ("STREAMQ", &[""]),
         ("TRIGGER", &[]),
         ("USAGE", &["NORMAL"]),
     ];
@@ -72,6 +71,8 @@ impl Settable for QueueAttributes {
             "MSGDLVSQ" => self.first_in_first_out = is_first_of(word, "FIFO", "PRIORITY")?,
             "PUT" => self.put_inhibited = is_first_of(word, "DISABLED", "ENABLED")?,
             "SHARE" | "NOSHARE" => self.shareable = word.keyword == "SHARE",
+            "STREAMQ" => self.stream_queue = queue_name(word)?,
+            "STRMQOS" => self.must_duplicate = !is_first_of(word, "BESTEF", "MUSTDUP")?,
             _ => return Ok(false),
         }
         Ok(true)

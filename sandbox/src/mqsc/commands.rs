@@ -3,6 +3,7 @@
 use libmqm_sys as mqi;
 
 use super::attributes::{Settable, set_all};
+use super::display;
 use super::script::Word;
 use crate::manager::{DEFAULT_CHANNEL, DEFAULT_QUEUE, Kind, QueueManager};
 use crate::{Reason, names};
@@ -25,6 +26,7 @@ pub enum Effect {
     Applied {
         ignored: Vec<String>,
     },
+    Displayed(String),
     Skipped,
     /// Skipped, because the sandbox lacks the object.
     NoSuchObject,
@@ -93,8 +95,13 @@ fn apply(
             let lookup = |name: &str| manager.queue_attributes(name).cloned();
             let (attributes, ignored) =
                 revise(verb, "queue", name, DEFAULT_QUEUE, lookup, parameters, is_placeholder)?;
+            manager.check_streaming(name, &attributes.stream_queue)?;
             manager.set_queue(name, attributes);
             Ok(Effect::Applied { ignored })
+        }
+        ("DISPLAY", "QLOCAL" | "QUEUE" | "Q") => {
+            let shown = object.value.as_deref().and_then(|name| display::queue(manager, name, &parameters.0));
+            Ok(shown.map_or(Effect::Skipped, Effect::Displayed))
         }
         (verb @ ("DEFINE" | "ALTER"), "CHANNEL") => {
             let name = name_in(object, 20)?;

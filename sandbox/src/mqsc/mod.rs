@@ -2,6 +2,7 @@
 
 mod attributes;
 mod commands;
+mod display;
 mod script;
 
 use crate::manager::QueueManager;
@@ -12,6 +13,8 @@ pub struct MqscReport {
     pub applied: usize,
     /// Each command, and each attribute of an applied command, that the sandbox has no use for.
     pub skipped: Vec<String>,
+    /// A line for each DISPLAY that was answered.
+    pub displayed: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,6 +38,7 @@ pub(crate) fn run(manager: &mut QueueManager, script: &str) -> Result<MqscReport
         // Only the first two words, because later ones can hold passwords.
         let title = words.iter().take(2).map(ToString::to_string).collect::<Vec<_>>().join(" ");
         match effect {
+            commands::Effect::Displayed(shown) => report.displayed.push(shown),
             commands::Effect::Skipped => report.skipped.push(format!("line {line}: {title}")),
             commands::Effect::NoSuchObject => {
                 report.skipped.push(format!("line {line}: {title}, as the sandbox has no such object"));

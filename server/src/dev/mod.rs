@@ -4,6 +4,7 @@ mod demo;
 mod topics;
 
 use std::net::Ipv4Addr;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow};
@@ -30,6 +31,9 @@ pub struct Arguments {
     /// Use this Kafka instead of the embedded stand-in
     #[arg(long, value_name = "HOST:PORT")]
     kafka: Option<String>,
+    /// A script of MQSC commands for the queue manager. Can be given more than once
+    #[arg(long, value_name = "FILE")]
+    mqsc: Vec<PathBuf>,
     /// Leave out the demo connectors and their traffic
     #[arg(long)]
     quiet: bool,
@@ -52,6 +56,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     let stop = process::stop_signal()?;
     let options = Options { listen: (Ipv4Addr::LOCALHOST, arguments.mq_port).into(), ..Options::default() };
     let sandbox = Sandbox::start(options).context("choose another port with --mq-port")?;
+    crate::sandbox::run_scripts(&sandbox, &arguments.mqsc)?;
     let (kafka, embedded) = match arguments.kafka {
         Some(address) => (address, None),
         None => {

@@ -6,4 +6,5 @@ mod getting;
 mod limits;
 mod messages;
 mod opening;
+mod streaming;
 mod units_of_work;

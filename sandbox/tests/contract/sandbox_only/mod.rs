@@ -6,6 +6,7 @@ mod faults;
 mod malformed;
 mod mqsc;
 mod strangers;
+mod streaming;
 
 use mqferry_sandbox::{Options, QueueStatus, Sandbox, TestMessage};
 

@@ -53,7 +53,7 @@ fn a_site_script_applies_and_names_what_it_skips() {
 
 #[test]
 fn nothing_in_the_contracts_script_is_skipped() {
-    let expected = MqscReport { applied: SCRIPT.matches("DEFINE ").count(), skipped: Vec::new() };
+    let expected = MqscReport { applied: SCRIPT.matches("DEFINE ").count(), ..MqscReport::default() };
     assert_eq!(start().0.mqsc(SCRIPT), Ok(expected));
 }
 
