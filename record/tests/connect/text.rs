@@ -1,1 +1,0 @@
-//! Numbers, text and headers against the JDK and Connect.
