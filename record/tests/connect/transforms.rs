@@ -1,1 +1,0 @@
-//! Transforms and predicates against Connect.
