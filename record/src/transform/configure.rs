@@ -114,7 +114,11 @@ impl<'a, T: ?Sized> Family<'a, T> {
     fn build(&self, alias: &str, findings: &mut Findings) -> Option<(&'static str, Arc<T>)> {
         let mut options = self.options(alias, findings);
         options.check(&[TYPE]);
-        let class = options.parse(&TYPE, |name| self.class(name))?;
+        let untrimmed = options.raw(TYPE.name)?;
+        let class = options.parse(&TYPE, |name| match self.class(name)? {
+            _ if name != untrimmed => Err("The class's name has blanks around it".into()),
+            class => Ok(class),
+        })?;
         for name in self.written.get(alias).into_iter().flatten() {
             if let Some(why) = self.why_ignored(class, name) {
                 options
