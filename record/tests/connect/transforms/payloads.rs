@@ -32,6 +32,9 @@ pub const NAMES: &[&str] = &[
     "a_name_that_is_too_long_to_be_held_inline",
 ];
 
+/// It is in each set of names that have one hash.
+pub const FIRST_COLLISION: &str = "AaAaAaAaAa";
+
 const STRINGS: &[&str] = &[
     "",
     "0",
