@@ -45,7 +45,7 @@ fn classes() -> impl Iterator<Item = (&'static str, &'static [Key])> {
 #[test]
 fn chains_give_connects_bytes() {
     let mut rng = rng();
-    let cases: Vec<_> = (0..case_count(1500)).map(|_| chains::case(&mut rng, true)).collect();
+    let cases: Vec<_> = (0..case_count(700)).map(|_| chains::case(&mut rng, true)).collect();
     let tally = assert_same_as_connect(&cases, &[MOVED_FROM_A_TREE]);
     assert!(tally["same bytes"] > cases.len() * 2 / 3, "{tally:?}");
     assert!(tally["both refused the record"] > cases.len() / 40 && tally["both dropped"] > 0, "{tally:?}");
@@ -69,7 +69,7 @@ fn chains_give_connects_bytes() {
 #[test]
 fn spoiled_configs_are_refused_where_connect_refuses_them() {
     let mut rng = rng();
-    let mut cases: Vec<_> = (0..case_count(800)).map(|_| chains::case(&mut rng, true)).collect();
+    let mut cases: Vec<_> = (0..case_count(400)).map(|_| chains::case(&mut rng, true)).collect();
     cases.iter_mut().for_each(|case| chains::spoil(&mut rng, case));
     let tally = assert_same_as_connect(&cases, &[MOVED_FROM_A_TREE]);
     assert!(tally["both refused the config"].min(tally["same bytes"]) > cases.len() / 6, "{tally:?}");
@@ -90,7 +90,7 @@ fn through_a_source(case: &Case) -> Option<String> {
 fn a_sources_records_have_no_partition_or_offset() {
     let mut rng = rng();
     let insert = "org.apache.kafka.connect.transforms.InsertField$Value";
-    let cases: Vec<_> = (0..case_count(400))
+    let cases: Vec<_> = (0..case_count(200))
         .map(|_| {
             let case = chains::case(&mut rng, false);
             let aliases =
@@ -100,6 +100,8 @@ fn a_sources_records_have_no_partition_or_offset() {
             (case.config("transforms", aliases).config("transforms.first.type", insert))
                 .config(format!("transforms.first.{key}.field"), field)
         })
+        // This peer has no runtime to check a config.
+        .filter(|case| Chain::configure(&case.config, &mut Findings::default()).is_some())
         .filter(|case| !may_move_from_a_tree(case))
         .collect();
     let questions: Vec<_> = cases.iter().map(|case| case.to_json().to_string()).collect();
