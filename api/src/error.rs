@@ -55,7 +55,9 @@ impl From<ControlError> for ApiError {
             | ControlError::Offsets { cause: OffsetError::BadRequest(_), .. } => StatusCode::BAD_REQUEST,
             ControlError::InvalidConfig(_) => return Self::bad_request(format!("{error}\n{SEE_VALIDATION}")),
             ControlError::TopicTrackingDisabled | ControlError::TopicResetDisabled => StatusCode::FORBIDDEN,
-            ControlError::Offsets { cause: OffsetError::Failed(_), .. } => StatusCode::INTERNAL_SERVER_ERROR,
+            ControlError::Offsets { cause: OffsetError::Failed(_), .. } | ControlError::Bug => {
+                StatusCode::INTERNAL_SERVER_ERROR
+            }
             ControlError::Cluster(mqferry_control::ClusterError::Refused(_)) => StatusCode::CONFLICT,
             ControlError::Cluster(_) => StatusCode::SERVICE_UNAVAILABLE,
         };

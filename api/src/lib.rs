@@ -16,6 +16,7 @@ mod shapes;
 #[cfg(test)]
 mod tests;
 mod topics;
+mod trial;
 mod version_range;
 mod worker;
 

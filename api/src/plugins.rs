@@ -15,8 +15,11 @@ pub(crate) async fn list(options: Options) -> Json<Vec<PluginInfo>> {
         let kind = match plugin.kind {
             PluginKind::Connector(Direction::Source) => "source",
             PluginKind::Connector(Direction::Sink) => "sink",
-            PluginKind::Converter if connectors_only => return None,
+            _ if connectors_only => return None,
+            PluginKind::Transformation => "transformation",
+            PluginKind::Predicate => "predicate",
             PluginKind::Converter => "converter",
+            PluginKind::HeaderConverter => "header_converter",
         };
         Some(PluginInfo {
             class: plugin.class.into(),

@@ -11,7 +11,7 @@ use tower::ServiceExt;
 use crate::error::ApiError;
 use crate::extract::MAX_BODY_BYTES;
 use crate::{
-    ApiSettings, cluster, connectors, lifecycle, loggers, offsets, openapi, plugins, topics, worker,
+    ApiSettings, cluster, connectors, lifecycle, loggers, offsets, openapi, plugins, topics, trial, worker,
 };
 
 pub fn router(control: Control, settings: ApiSettings) -> Router {
@@ -43,6 +43,7 @@ pub fn router(control: Control, settings: ApiSettings) -> Router {
         .route("/connector-plugins", get(plugins::list))
         .route("/connector-plugins/{plugin}/config", get(plugins::definitions))
         .route("/connector-plugins/{plugin}/config/validate", put(plugins::validate))
+        .route("/try", post(trial::run))
         .route("/health", get(cluster::health))
         .route("/cluster", get(cluster::status))
         .route("/cluster/backup", get(cluster::backup))

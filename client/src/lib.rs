@@ -6,6 +6,7 @@ mod http;
 mod requests;
 mod responses;
 mod text_file;
+mod trial;
 
 pub use cluster::{ClusterMember, ClusterStatus, Restored};
 pub use connector_file::ConnectorFile;
@@ -19,3 +20,4 @@ pub use responses::{
     TaskStatus, Topics, ValidatedKey, Validation,
 };
 pub use text_file::{decode_text, parse_properties};
+pub use trial::{Outcome, Part, Payload, Trial, TrialRequest, TrialStage};

@@ -66,6 +66,10 @@ impl<'a> Reader<'a> {
         self.config.get(key.name).map(|value| value.trim()).filter(|value| !value.is_empty()).or(key.default)
     }
 
+    pub fn is_set(&self, key: &Key) -> bool {
+        self.config.get(key.name).is_some_and(|value| !value.trim().is_empty())
+    }
+
     pub fn is_valid(&self, key: &Key) -> bool {
         self.text(key).is_none_or(|value| key.check(value).is_ok())
     }

@@ -33,6 +33,8 @@ pub enum ControlError {
     TopicResetDisabled,
     #[error("{0}")]
     InvalidLogger(String),
+    #[error("A bug in mqferry ended the request; see the log")]
+    Bug,
     #[error(transparent)]
     Cluster(#[from] ClusterError),
 }

@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::{
-    Config, ConnectorKind, Invalid, OffsetError, OffsetRequest, Plan, Problem, Runner, RunningTask,
-    SinkOffsets, TaskId, TaskReport, TopicObserver,
+    Config, ConnectorKind, Invalid, OffsetError, OffsetRequest, Plan, Problem, Runner, RunningTask, Sample,
+    SinkOffsets, TaskId, TaskReport, TopicObserver, Trial,
 };
 
 type Report = Box<dyn Fn(TaskReport) + Send + Sync>;
@@ -86,6 +86,10 @@ impl Runner for FakeRunner {
         self.report(&task, TaskReport::Running);
         self.record(&task, &format!("start {}", config["topic"]));
         Box::new(FakeTask { runner: self.clone(), task })
+    }
+
+    fn try_sample(&self, config: &Config, _: &Sample) -> Result<Trial, Invalid> {
+        self.validate(config).and(Err(Invalid::Keys(Vec::new())))
     }
 
     fn forget(&self, task: &TaskId) {

@@ -22,6 +22,7 @@ mod runner;
 mod supervisor;
 #[cfg(test)]
 mod tests;
+mod trial;
 mod validation;
 mod view;
 mod worker_runner;
@@ -33,7 +34,7 @@ pub use error::ControlError;
 pub use loggers::{LogLevel, LogLevels, LogOutput, Logger, Loggers};
 pub use mqferry_cluster::{Backup, ClusterError, Presence};
 pub use mqferry_proto::{ConnectorKind, TargetState};
-pub use mqferry_worker::{Direction, KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind};
+pub use mqferry_worker::{Direction, KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind, Sample, Trial};
 pub use offsets::{Offsets, SourceOffsets};
 pub use review::ReviewedKey;
 pub use runner::{

@@ -5,7 +5,7 @@ use std::pin::Pin;
 pub use mqferry_worker::kafka::{OffsetError, OffsetRequest, Partition, SinkOffsets};
 pub use mqferry_worker::{Config, Invalid, Problem, Report as TaskReport, TaskId, TopicObserver};
 
-use crate::ConnectorKind;
+use crate::{ConnectorKind, Sample, Trial};
 
 /// What a valid config asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +19,9 @@ pub struct Plan {
 pub trait Runner: Send + Sync + 'static {
     /// `config` includes `name` and `connector.class`. Must not block.
     fn validate(&self, config: &Config) -> Result<Plan, Invalid>;
+
+    /// Blocks for as long as the sample takes.
+    fn try_sample(&self, config: &Config, sample: &Sample) -> Result<Trial, Invalid>;
 
     /// Returns at once. `report` never blocks, and may be called from any thread.
     fn start(

@@ -5,8 +5,8 @@ use std::pin::Pin;
 use mqferry_worker::{Direction, TaskHandle, Worker};
 
 use crate::{
-    Config, ConnectorKind, Invalid, OffsetError, OffsetRequest, Plan, Runner, RunningTask, SinkOffsets,
-    TaskId, TaskReport, TopicObserver,
+    Config, ConnectorKind, Invalid, OffsetError, OffsetRequest, Plan, Runner, RunningTask, Sample,
+    SinkOffsets, TaskId, TaskReport, TopicObserver, Trial,
 };
 
 impl Runner for Worker {
@@ -26,6 +26,10 @@ impl Runner for Worker {
         report: Box<dyn Fn(TaskReport) + Send + Sync>,
     ) -> Box<dyn RunningTask> {
         Box::new(Worker::start(self, task.clone(), config, report))
+    }
+
+    fn try_sample(&self, config: &Config, sample: &Sample) -> Result<Trial, Invalid> {
+        Worker::try_sample(self, config, sample)
     }
 
     fn forget(&self, task: &TaskId) {

@@ -1,8 +1,21 @@
 //! Text in MQ's coded character sets. As in the JMS client, malformed text is an error.
 
+use bytes::Bytes;
+use bytestring::ByteString;
+
 use crate::MessageError;
 
 pub(crate) const UTF_8: i32 = 1208;
+
+/// As [`decode`], but UTF-8 is not copied.
+pub(crate) fn decode_shared(
+    bytes: &Bytes,
+    ccsid: i32,
+    little_endian: bool,
+) -> Result<ByteString, MessageError> {
+    let shared = (ccsid == UTF_8).then(|| ByteString::try_from(bytes.clone()).ok()).flatten();
+    shared.map_or_else(|| decode(bytes, ccsid, little_endian).map(Into::into), Ok)
+}
 
 /// `little_endian` is the message's integer encoding, which also orders UTF-16 that has no mark.
 pub(crate) fn decode(bytes: &[u8], ccsid: i32, little_endian: bool) -> Result<String, MessageError> {

@@ -4,19 +4,16 @@
 use std::marker::PhantomData;
 use std::time::Duration;
 
-use bytes::Bytes;
 use libmqm_default as default;
 use libmqm_sys::{self as sys, MQLONG};
 
+use crate::get_buffer::GetBuffer;
 use crate::{Call, Descriptor, Destination, Endpoint, Message, MqError, Mqi, Transport, field};
 
 /// MQ's largest message. The channel's MAXMSGL is the smaller of the two sides'.
 const LARGEST_MESSAGE: MQLONG = 100 * 1024 * 1024;
 /// The larger side wins, so the channel's HBINT alone decides how long a dead worker keeps its locks.
 const HEARTBEAT_SECONDS: MQLONG = 1;
-const FIRST_BUFFER: usize = 4 * 1024;
-/// A buffer grown past this is given back once the queue is empty.
-const IDLE_BUFFER: usize = 1024 * 1024;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -39,6 +36,8 @@ pub enum Put {
 pub struct Queue {
     handle: sys::MQHOBJ,
     description: String,
+    /// How a put treats the context fields of a forwarded message.
+    context: MQLONG,
 }
 
 /// Every get and put is under syncpoint. Dropping the connection backs out what was not committed.
@@ -46,7 +45,7 @@ pub struct Connection {
     mqi: Mqi,
     handle: sys::MQHCONN,
     description: String,
-    buffer: Vec<u8>,
+    buffer: GetBuffer,
     /// The queue of the asynchronous puts that MQSTAT has not been asked about yet.
     unchecked_puts: Option<String>,
     /// An MQ handle belongs to the thread that connected.
@@ -115,29 +114,41 @@ impl Connection {
         // SAFETY: all that `options` points to outlives the call, and MQ only reads the credentials.
         outcome(|cc, rc| unsafe { mqi.MQCONNX(&name, &mut options, &mut handle, cc, rc) })
             .ok_or_warning(Call::Connect, &description)?;
-        let buffer = vec![0; FIRST_BUFFER];
+        let buffer = GetBuffer::new();
         Ok(Self { mqi, handle, description, buffer, unchecked_puts: None, _not_send: PhantomData })
     }
 
     pub fn open(&mut self, destination: &Destination, access: Access) -> Result<Queue, MqError> {
+        let options = match access {
+            Access::Get => sys::MQOO_INPUT_AS_Q_DEF | sys::MQOO_NO_READ_AHEAD,
+            Access::Browse => sys::MQOO_BROWSE | sys::MQOO_NO_READ_AHEAD,
+            Access::Put => sys::MQOO_OUTPUT,
+            Access::Inquire => sys::MQOO_INQUIRE,
+        };
+        self.open_with(destination, options)
+    }
+
+    /// For [`Self::forward`]. Without the `setall` authority, messages get a new put time and user.
+    pub fn open_for_forwarding(&mut self, destination: &Destination) -> Result<Queue, MqError> {
+        match self.open_with(destination, sys::MQOO_OUTPUT | sys::MQOO_SET_ALL_CONTEXT) {
+            Ok(queue) => Ok(Queue { context: sys::MQPMO_SET_ALL_CONTEXT, ..queue }),
+            Err(error) if error.reason == sys::MQRC_NOT_AUTHORIZED => self.open(destination, Access::Put),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn open_with(&mut self, destination: &Destination, options: MQLONG) -> Result<Queue, MqError> {
         let mut object = sys::MQOD {
             ObjectName: field::padded(destination.queue()),
             ObjectQMgrName: field::padded(destination.queue_manager()),
             ..default::MQOD_DEFAULT
         };
-        let options = sys::MQOO_FAIL_IF_QUIESCING
-            | match access {
-                Access::Get => sys::MQOO_INPUT_AS_Q_DEF | sys::MQOO_NO_READ_AHEAD,
-                Access::Browse => sys::MQOO_BROWSE | sys::MQOO_NO_READ_AHEAD,
-                Access::Put => sys::MQOO_OUTPUT,
-                Access::Inquire => sys::MQOO_INQUIRE,
-            };
-        let description = format!("queue {destination}");
+        let (options, description) = (options | sys::MQOO_FAIL_IF_QUIESCING, format!("queue {destination}"));
         let mut handle = sys::MQHO_UNUSABLE_HOBJ;
         // SAFETY: a version 1 MQOD holds no pointer that MQ follows.
         outcome(|cc, rc| unsafe { self.mqi.MQOPEN(self.handle, &mut object, options, &mut handle, cc, rc) })
             .ok_or_warning(Call::Open, &description)?;
-        Ok(Queue { handle, description })
+        Ok(Queue { handle, description, context: sys::MQPMO_NONE })
     }
 
     /// The next message, whole and unconverted, with its properties in an RFH2.
@@ -164,7 +175,8 @@ impl Connection {
                 MatchOptions: sys::MQMO_NONE,
                 ..default::MQGMO_DEFAULT
             };
-            let (capacity, buffer) = (length(self.buffer.len()), self.buffer.as_mut_ptr().cast());
+            let room = self.buffer.room();
+            let (capacity, buffer) = (length(room.len()), room.as_mut_ptr().cast());
             let (md, mut size) = ((&raw mut descriptor).cast(), 0);
             // SAFETY: `md` is a whole version 2 MQMD, and `buffer` has `capacity` writable bytes.
             let got = outcome(|cc, rc| unsafe {
@@ -182,23 +194,26 @@ impl Connection {
             });
             match got.reason {
                 sys::MQRC_NO_MSG_AVAILABLE => {
-                    if self.buffer.len() > IDLE_BUFFER {
-                        self.buffer = vec![0; FIRST_BUFFER];
-                    }
+                    self.buffer.rest();
                     return Ok(None);
                 }
                 // The message stayed on the queue, where another reader may take it first. The buffer
                 // grows no more than needed, because one above the channel's MAXMSGL is refused.
-                sys::MQRC_TRUNCATED_MSG_FAILED if size > capacity => self.buffer = vec![0; size as usize],
+                sys::MQRC_TRUNCATED_MSG_FAILED if size > capacity => {
+                    self.buffer = GetBuffer::with_limit(size as usize)
+                }
                 // Kept, a buffer above the channel's MAXMSGL would fail the gets of small messages too.
                 sys::MQRC_DATA_LENGTH_ERROR => {
-                    self.buffer = vec![0; FIRST_BUFFER];
+                    self.buffer = GetBuffer::new();
                     return Err(got.error(Call::Get, &queue.description));
                 }
                 _ => {
                     got.ok(Call::Get, &queue.description)?;
-                    let data = self.buffer.get(..size as usize).map(Bytes::copy_from_slice);
-                    let data = data.ok_or_else(|| got.error(Call::Get, &queue.description))?;
+                    if !(0..=capacity).contains(&size) {
+                        return Err(got.error(Call::Get, &queue.description));
+                    }
+                    // SAFETY: MQGET has written that many bytes.
+                    let data = unsafe { self.buffer.take(size as usize) };
                     return Ok(Some(Message { descriptor: Descriptor(descriptor), data }));
                 }
             }
@@ -213,8 +228,17 @@ impl Connection {
                 sys::MQPMO_ASYNC_RESPONSE
             }
         };
+        self.put_with(queue, message, sys::MQPMO_NEW_MSG_ID | response)
+    }
+
+    /// Puts a message that was got, with its own id and descriptor.
+    pub fn forward(&mut self, queue: &Queue, message: &Message) -> Result<(), MqError> {
+        self.put_with(queue, message, sys::MQPMO_SYNC_RESPONSE | queue.context)
+    }
+
+    fn put_with(&mut self, queue: &Queue, message: &Message, options: MQLONG) -> Result<(), MqError> {
         let mut options = sys::MQPMO {
-            Options: sys::MQPMO_SYNCPOINT | sys::MQPMO_FAIL_IF_QUIESCING | sys::MQPMO_NEW_MSG_ID | response,
+            Options: sys::MQPMO_SYNCPOINT | sys::MQPMO_FAIL_IF_QUIESCING | options,
             ..default::MQPMO_DEFAULT
         };
         let mut descriptor = message.descriptor.0;

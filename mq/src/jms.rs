@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use bytes::Bytes;
+use bytestring::ByteString;
 use libmqm_sys as sys;
 
 use crate::message::{Format, Layout};
@@ -16,8 +17,49 @@ const DEFAULT_PRIORITY: i32 = 4;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Body {
     None,
-    Text(String),
+    Text(ByteString),
     Bytes(Bytes),
+}
+
+impl Body {
+    /// Text if it is UTF-8.
+    pub fn text_or_bytes(data: Bytes) -> Self {
+        ByteString::try_from(data.clone()).map_or(Self::Bytes(data), Self::Text)
+    }
+
+    pub fn into_bytes(self) -> Option<Bytes> {
+        match self {
+            Self::None => None,
+            Self::Text(text) => Some(text.into_bytes()),
+            Self::Bytes(bytes) => Some(bytes),
+        }
+    }
+}
+
+/// A message taken apart, with its body unconverted.
+pub struct Raw {
+    pub folders: Vec<String>,
+    pub body: Bytes,
+    pub format: Format,
+    pub ccsid: i32,
+    pub timestamp: Option<i64>,
+}
+
+pub fn read_raw(message: &Message) -> Result<Raw, MessageError> {
+    let headers = Headers::parse(&message.data, message.descriptor.layout())?;
+    let (timestamp, Layout { format, ccsid, .. }) = (timestamp(message, &headers), headers.body);
+    Ok(Raw {
+        body: message.data.slice(headers.body_offset..),
+        folders: headers.folders,
+        format,
+        ccsid,
+        timestamp,
+    })
+}
+
+fn timestamp(message: &Message, headers: &Headers) -> Option<i64> {
+    let exact = headers.value("jms", "Tms").and_then(|millis| millis.parse().ok());
+    exact.or_else(|| message.descriptor.put_time_ms())
 }
 
 /// What a JMS consumer would see of a message.
@@ -31,11 +73,11 @@ pub struct Received {
 pub fn read(message: &Message) -> Result<Received, MessageError> {
     let headers = Headers::parse(&message.data, message.descriptor.layout())?;
     let (data, layout) = (message.data.slice(headers.body_offset..), headers.body);
-    let text = || charset::decode(&data, layout.ccsid, layout.is_little_endian()).map(Body::Text);
+    let text = || charset::decode_shared(&data, layout.ccsid, layout.is_little_endian()).map(Body::Text);
     let body = match headers.value("mcd", "Msd") {
         // An empty string. JMS marks a text that was never set with a nil `msgbody`.
         Some("jms_text") if data.is_empty() && headers.value("mcd", "msgbody").is_none() => {
-            Body::Text(String::new())
+            Body::Text(ByteString::new())
         }
         // Data under `jms_none` falls through to its format: JMS would drop it unseen.
         _ if data.is_empty() => Body::None,
@@ -47,8 +89,7 @@ pub fn read(message: &Message) -> Result<Received, MessageError> {
         _ if layout.format == Format::STRING => text()?,
         _ => Body::Bytes(data),
     };
-    let exact_time = headers.value("jms", "Tms").and_then(|millis| millis.parse().ok());
-    Ok(Received { body, timestamp: exact_time.or_else(|| message.descriptor.put_time_ms()) })
+    Ok(Received { body, timestamp: timestamp(message, &headers) })
 }
 
 /// What a JMS producer sets on every message that it sends.
@@ -71,7 +112,7 @@ impl Sender {
     pub fn message(&self, body: Body, now_ms: i64) -> Message {
         let (domain, format, data) = match body {
             Body::None => ("jms_none", Format::NONE, Bytes::new()),
-            Body::Text(text) => ("jms_text", Format::STRING, text.into()),
+            Body::Text(text) => ("jms_text", Format::STRING, text.into_bytes()),
             Body::Bytes(bytes) => ("jms_bytes", Format::NONE, bytes),
         };
         let layout = Layout { format, encoding: ENCODING, ccsid: charset::UTF_8 };

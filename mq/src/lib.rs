@@ -8,6 +8,7 @@ mod destination;
 mod endpoint;
 mod error;
 mod field;
+mod get_buffer;
 pub mod jms;
 mod library;
 mod message;

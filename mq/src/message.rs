@@ -23,6 +23,14 @@ impl Format {
     }
 }
 
+impl std::fmt::Display for Format {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(
+            if *self == Self::NONE { "none".into() } else { String::from_utf8_lossy(&self.0) }.trim_end(),
+        )
+    }
+}
+
 /// How the bytes after a descriptor or a header are laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Layout {
@@ -44,6 +52,15 @@ pub struct Message {
     pub data: Bytes,
 }
 
+impl Message {
+    /// Whether this is `other`, got again. Ids alone need not be unique.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        let marks =
+            |Descriptor(md): &Descriptor| (md.MsgId, md.CorrelId, md.PutDate, md.PutTime, md.MsgSeqNumber);
+        marks(&self.descriptor) == marks(&other.descriptor) && self.data == other.data
+    }
+}
+
 /// An MQMD, version 2, so that group fields never arrive as an MQMDE in front of the data.
 #[derive(Clone, Debug)]
 pub struct Descriptor(pub(crate) sys::MQMD2);
@@ -59,8 +76,23 @@ impl Descriptor {
     }
 
     pub(crate) fn layout(&self) -> Layout {
-        let format = Format::read(field::bytes(&self.0.Format));
-        Layout { format, encoding: self.0.Encoding, ccsid: self.0.CodedCharSetId }
+        Layout { format: self.format(), encoding: self.0.Encoding, ccsid: self.ccsid() }
+    }
+
+    pub fn format(&self) -> Format {
+        Format::read(field::bytes(&self.0.Format))
+    }
+
+    pub fn ccsid(&self) -> i32 {
+        self.0.CodedCharSetId
+    }
+
+    /// MQ keeps hundredths of a second.
+    pub fn set_put_time_ms(&mut self, millis: i64) {
+        let time = jiff::Timestamp::from_millisecond(millis).unwrap_or_default();
+        self.0.PutDate = field::padded(time.strftime("%Y%m%d").to_string());
+        self.0.PutTime =
+            field::padded(format!("{}{:02}", time.strftime("%H%M%S"), millis.rem_euclid(1000) / 10));
     }
 
     pub(crate) fn set_reply_to(&mut self, destination: &Destination) {

@@ -13,7 +13,7 @@ const EBCDIC_EYE_CATCHER: &[u8; 4] = b"\xD9\xC6\xC8\x40";
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Headers {
     /// XML folders, such as `<mcd>...</mcd>`, of all the chained headers.
-    folders: Vec<String>,
+    pub folders: Vec<String>,
     pub body_offset: usize,
     pub body: Layout,
 }

@@ -7,7 +7,6 @@ mod error;
 pub mod java;
 mod model;
 mod options;
-pub mod plain;
 pub mod transform;
 
 pub use converter::{Converter, Role};

@@ -20,14 +20,19 @@ pub struct Arguments {
     worker: Option<PathBuf>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<()> {
-    let config: Config = match &arguments.worker {
+pub fn worker_defaults(settings: Option<&Path>) -> Result<WorkerDefaults> {
+    let config: Config = match settings {
         Some(path) => settings::load(Some(path))?,
         None => crate::dev::worker_config("localhost:9092"),
     };
     settings::unknown_key_warnings(&config).for_each(warn);
     let defaults = Settings::read(&config).context("the worker's settings are invalid")?.defaults;
     defaults.warnings().iter().for_each(warn);
+    Ok(defaults)
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let defaults = worker_defaults(arguments.worker.as_deref())?;
     let connector = files::connector(&arguments.connector)?;
     let validated = validate(&arguments.connector, &connector, &defaults)?;
     validated.warnings.iter().for_each(warn);
@@ -42,7 +47,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn warn(warning: impl Display) {
+pub fn warn(warning: impl Display) {
     eprintln!("warning: {warning}");
 }
 

@@ -1,5 +1,6 @@
 //! Reads the files named on the command line.
 
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -7,6 +8,16 @@ use mqferry_client::{Config, ConnectorFile, decode_text, parse_properties};
 
 fn bytes(path: &Path) -> Result<Vec<u8>> {
     std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// `-` is standard input.
+pub fn bytes_or_input(path: &Path) -> Result<Vec<u8>> {
+    if path != "-" {
+        return bytes(path);
+    }
+    let mut input = Vec::new();
+    std::io::stdin().read_to_end(&mut input).context("cannot read standard input")?;
+    Ok(input)
 }
 
 pub fn text(path: &Path) -> Result<String> {

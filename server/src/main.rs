@@ -14,6 +14,7 @@ mod process;
 mod remote;
 mod sandbox;
 mod settings;
+mod trial;
 mod worker;
 
 use std::process::ExitCode;
@@ -37,6 +38,8 @@ enum Command {
     Mq(mq::Command),
     /// Validate a connector's file, without connecting to anything
     Check(check::Arguments),
+    /// Show what a connector would make of one message, without connecting to anything
+    Try(trial::Arguments),
 }
 
 fn main() -> ExitCode {
@@ -47,6 +50,7 @@ fn main() -> ExitCode {
         Command::Sandbox(arguments) => process::serve(sandbox::run(arguments)),
         Command::Mq(command) => logging::log_to(std::io::stderr).and_then(|()| mq::run(command)),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Try(arguments) => trial::run(arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -8,19 +8,30 @@ use futures_executor::block_on;
 use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::message::{Header, Headers, OwnedHeaders};
 use rdkafka::producer::{BaseProducer, BaseRecord, DeliveryResult, Producer, ProducerContext};
 use rdkafka::{ClientConfig, ClientContext, Message, Offset, TopicPartitionList};
 
 use crate::wait::{self, PATIENCE};
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Record {
     pub key: Option<Vec<u8>>,
     pub value: Option<Vec<u8>>,
     pub timestamp: Option<i64>,
+    pub headers: Vec<(String, Option<Vec<u8>>)>,
 }
 
 impl Record {
+    pub fn of(value: impl Into<Vec<u8>>) -> Self {
+        Self { value: Some(value.into()), ..Self::default() }
+    }
+
+    pub fn header(&self, name: &str) -> Option<String> {
+        let (_, value) = self.headers.iter().rfind(|(known, _)| known == name)?;
+        Some(String::from_utf8(value.clone()?).expect("the header is UTF-8"))
+    }
+
     pub fn text(&self) -> String {
         String::from_utf8(self.value.clone().expect("a value")).expect("the value is UTF-8")
     }
@@ -81,7 +92,16 @@ impl Topic {
 
     /// Returns once Kafka has acknowledged every value.
     pub fn write<V: AsRef<[u8]>>(&self, partition: i32, values: impl IntoIterator<Item = Option<V>>) {
-        self.send(values.into_iter().map(|value| (partition, value)));
+        let record = |value: Option<V>| Record {
+            value: value.map(|value| value.as_ref().into()),
+            ..Record::default()
+        };
+        self.send(values.into_iter().map(|value| (partition, record(value))));
+    }
+
+    /// To the first partition.
+    pub fn write_records(&self, records: impl IntoIterator<Item = Record>) {
+        self.send(records.into_iter().map(|record| (0, record)));
     }
 
     /// Writes to each partition in turn.
@@ -99,17 +119,21 @@ impl Topic {
             )
         };
         let count = wait::until_some("the partitions", || count().filter(|count| *count > 0));
-        self.send((0..count as i32).cycle().zip(values.into_iter().map(Some)));
+        self.send((0..count as i32).cycle().zip(values.into_iter().map(Record::of)));
     }
 
-    fn send<V: AsRef<[u8]>>(&self, values: impl Iterator<Item = (i32, Option<V>)>) {
+    fn send(&self, records: impl Iterator<Item = (i32, Record)>) {
         let mut config = self.client();
         config.set("enable.idempotence", "true").set("queue.buffering.max.messages", "0");
         let producer: BaseProducer<Failures> =
             config.create_with_context(Failures::default()).expect("a producer");
-        for (partition, value) in values {
-            let mut record = BaseRecord::<(), [u8]>::to(&self.name).partition(partition);
-            record.payload = value.as_ref().map(AsRef::as_ref);
+        for (partition, Record { key, value, timestamp, headers }) in records {
+            let mut record = BaseRecord::<[u8], [u8]>::to(&self.name).partition(partition);
+            (record.key, record.payload, record.timestamp) = (key.as_deref(), value.as_deref(), timestamp);
+            let add = |all: OwnedHeaders, (key, value): &(String, Option<Vec<u8>>)| {
+                all.insert(Header { key, value: value.as_ref() })
+            };
+            record.headers = (!headers.is_empty()).then(|| headers.iter().fold(OwnedHeaders::new(), add));
             producer.send(record).map_err(|(error, _)| error).expect("the record is queued");
         }
         wait::until_true("Kafka's acknowledgements", || {
@@ -130,7 +154,9 @@ impl Topic {
         let next = |_| {
             let record = consumer.poll(PATIENCE).expect("a record comes").expect("it is readable");
             let (key, value) = (record.key().map(Into::into), record.payload().map(Into::into));
-            Record { key, value, timestamp: record.timestamp().to_millis() }
+            let headers = record.headers().into_iter().flat_map(Headers::iter);
+            let headers = headers.map(|header| (header.key.into(), header.value.map(Into::into))).collect();
+            Record { key, value, timestamp: record.timestamp().to_millis(), headers }
         };
         (0..end).map(next).collect()
     }

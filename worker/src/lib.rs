@@ -1,6 +1,9 @@
 //! Connector dialects, and the tasks that move messages between MQ and Kafka.
 
+mod clock;
 mod config;
+mod errors;
+mod flow;
 pub mod kafka;
 mod link;
 mod login;
@@ -10,12 +13,15 @@ mod sink;
 mod source;
 mod spec;
 mod task;
+mod trial;
 mod worker;
 
 pub use config::{
     Config, Direction, Invalid, KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind, Problem, Validated,
     WorkerDefaults, nearest, validate,
 };
+pub use mqferry_client::Trial;
 pub use providers::{Resolved, Secrets};
 pub use task::{Report, TaskHandle, TaskId, TopicObserver};
+pub use trial::{Sample, Tried, try_sample};
 pub use worker::{MqiSource, Worker};

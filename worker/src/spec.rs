@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use mqferry_mq::{Destination, Endpoint, jms};
-use mqferry_record::plain::Converter;
+use mqferry_mq::{Destination, Endpoint};
 
+use crate::errors::ErrorPolicy;
+use crate::flow::{SinkFlow, SourceFlow};
 use crate::kafka::{ConsumerSettings, ProducerSettings};
 use crate::task::Backoff;
 
@@ -21,10 +22,8 @@ pub(crate) enum Spec {
 pub(crate) struct SourceSpec {
     pub endpoint: Endpoint,
     pub queue: Destination,
-    pub topic: String,
-    /// Read the body as a JMS consumer would. Otherwise the value is all the message's data.
-    pub jms_body: bool,
-    pub value_converter: Converter,
+    pub flow: SourceFlow,
+    pub errors: ErrorPolicy,
     pub batch_size: usize,
     /// How long a started batch waits for each further message.
     pub next_message_wait: Duration,
@@ -36,8 +35,10 @@ pub(crate) struct SourceSpec {
 #[derive(Clone, Debug)]
 pub(crate) struct SinkSpec {
     pub endpoint: Endpoint,
-    pub sender: jms::Sender,
     pub topics: Vec<String>,
-    pub value_converter: Converter,
+    pub flow: SinkFlow,
+    pub errors: ErrorPolicy,
     pub consumer: ConsumerSettings,
+    /// For dead letters.
+    pub producer: ProducerSettings,
 }

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use mqferry_client::Trial;
 use mqferry_mq::{Access, Mqi};
 use prometheus::Registry;
 
@@ -16,6 +17,7 @@ use crate::spec::Spec;
 use crate::task::{
     Backoff, Context, Descriptors, Monitor, Report, TaskHandle, TaskId, TopicObserver, Watchdog, drive,
 };
+use crate::trial::{Sample, try_sample};
 
 /// Gives the MQI, or says why there is none. Asked at each task start, so installing a library
 /// needs no restart of the worker.
@@ -50,6 +52,10 @@ impl Worker {
 
     pub fn validate(&self, config: &Config) -> Result<Validated, Invalid> {
         config::validate(config, &self.0.defaults)
+    }
+
+    pub fn try_sample(&self, config: &Config, sample: &Sample) -> Result<Trial, Invalid> {
+        try_sample(config, &self.0.defaults, sample, true).map(|tried| tried.trial)
     }
 
     /// Returns at once. `report` is called from other threads, and must not block.
@@ -117,7 +123,7 @@ impl Worker {
                 context,
             ),
             Spec::Sink(spec) => {
-                let link = link(&spec.endpoint, &spec.sender.destination, Access::Put);
+                let link = link(&spec.endpoint, &spec.flow.sender.destination, Access::Put);
                 drive(Sink::new(spec, Share { task: context.id.task, tasks }, link), Backoff::OUTAGE, context)
             }
         }

@@ -98,6 +98,9 @@ pub(super) const ALL: &[Operation] = &[
     Operation::new("validateConfig", "PUT /connector-plugins/{plugin}/config/validate", "Validate a config")
         .takes("ConfigBody")
         .gives(&[(200, "Validation")]),
+    Operation::new("trySample", "POST /try", "Pass a sample through a config, with no MQ or Kafka")
+        .takes("TrialRequest")
+        .gives(&[(200, "Trial")]),
     Operation::new("listLoggers", "GET /admin/loggers", "This worker's log levels")
         .gives(&[(200, "Loggers")]),
     Operation::new("getLogger", "GET /admin/loggers/{logger}", "One log level")

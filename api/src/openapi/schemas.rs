@@ -87,7 +87,7 @@ pub(super) fn bodies() -> Map<String, Value> {
         (
             "Plugins",
             list(&object(json!({
-                "class": text, "type": word(&["source", "sink", "converter"]), "version": text,
+                "class": text, "type": word(&["source", "sink", "transformation", "predicate", "converter", "header_converter"]), "version": text,
             }))),
         ),
         (
@@ -105,6 +105,27 @@ pub(super) fn bodies() -> Map<String, Value> {
             object(json!({
                 "name": text, "error_count": integer, "groups": texts,
                 "configs": list(&object(json!({"definition": named("KeyDefinition"), "value": object(key_value)}))),
+            })),
+        ),
+        ("Payload", json!({"oneOf": [text_or_null, object(json!({"base64": text}))]})),
+        (
+            "TrialRequest",
+            object(json!({
+                "config": named("ConfigBody"), "value?": named("Payload"), "key?": named("Payload"), "topic?": text,
+                "headers?": list(&json!({"type": "array", "prefixItems": [text, named("Payload")]})), "timestamp?": integer,
+            })),
+        ),
+        (
+            "Trial",
+            object(json!({
+                "outcome": word(&["delivered", "filtered", "refused"]), "value": named("Payload"), "error?": text,
+                "stages": list(&named("TrialStage")), "warnings": texts,
+            })),
+        ),
+        (
+            "TrialStage",
+            object(json!({
+                "name": text, "note?": text, "parts": list(&object(json!({"name": text, "type?": text, "text": text}))),
             })),
         ),
         ("Logger", object(json!({"level": word(LEVELS), "last_modified": {"type": ["integer", "null"]}}))),
@@ -147,7 +168,7 @@ pub(super) fn query_options() -> Map<String, Value> {
         ("expand", list(&word(&["status", "info"])), "Gives an object by name, with these parts"),
         ("includeTasks", flag(false), "Restarts the tasks too"),
         ("onlyFailed", flag(false), "Restarts only what has failed"),
-        ("connectorsOnly", flag(true), "Leaves the converters out"),
+        ("connectorsOnly", flag(true), "Leaves out all but the connectors"),
         ("version", json!({"type": "string", "default": "latest"}), "A version, or a Maven range"),
         (
             "force",

@@ -73,7 +73,7 @@ fn trade(address: &str) -> Result<()> {
     for number in 1_u64.. {
         let (item, quantity) = (ITEMS[fastrand::usize(..ITEMS.len())], fastrand::u8(1..10));
         let order = format!(r#"{{"order":{number},"item":"{item}","quantity":{quantity}}}"#);
-        connection.put(&inbound, &sender.message(Body::Text(order), 0), Put::Synchronous)?;
+        connection.put(&inbound, &sender.message(Body::Text(order.into()), 0), Put::Synchronous)?;
         connection.commit()?;
         // Quickly at first, and then slowly enough that the instructions stay on the screen.
         let next_order = Instant::now() + Duration::from_secs(if number < 3 { 1 } else { 10 });

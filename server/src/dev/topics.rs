@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use mqferry_control::{
-    Config, Invalid, OffsetError, OffsetRequest, Plan, Runner, RunningTask, SinkOffsets, TaskId, TaskReport,
-    TopicObserver,
+    Config, Invalid, OffsetError, OffsetRequest, Plan, Runner, RunningTask, Sample, SinkOffsets, TaskId,
+    TaskReport, TopicObserver, Trial,
 };
 use mqferry_worker::kafka::{EmbeddedKafka, Tail};
 use mqferry_worker::{Direction, Worker};
@@ -81,13 +81,22 @@ impl Runner for DevRunner {
     ) -> Box<dyn RunningTask> {
         if let Ok(connector) = self.worker.validate(config) {
             if let Some(kafka) = &self.topics.embedded {
-                connector.topics().iter().for_each(|topic| kafka.ensure_topic(topic));
+                connector
+                    .topics()
+                    .iter()
+                    .chain(&connector.dead_letter_topic())
+                    .for_each(|topic| kafka.ensure_topic(topic));
             }
             if connector.direction() == Direction::Source {
-                self.topics.written.lock().extend(connector.topics().iter().cloned());
+                self.topics.written.lock().extend(connector.topics());
             }
+            self.topics.written.lock().extend(connector.dead_letter_topic());
         }
         Runner::start(&self.worker, task, config, report)
+    }
+
+    fn try_sample(&self, config: &Config, sample: &Sample) -> Result<Trial, Invalid> {
+        self.worker.try_sample(config, sample)
     }
 
     fn forget(&self, task: &TaskId) {

@@ -135,7 +135,7 @@ fn read_line(input: &mut impl BufRead) -> std::io::Result<Option<Body>> {
     if line.pop_if(|last| *last == b'\n').is_some() {
         line.pop_if(|last| *last == b'\r');
     }
-    Ok(Some(String::from_utf8(line).map_or_else(|error| Body::Bytes(error.into_bytes().into()), Body::Text)))
+    Ok(Some(Body::text_or_bytes(line.into())))
 }
 
 /// Commits only what has been written, so a failed write leaves its batch on the queue.

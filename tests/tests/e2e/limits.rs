@@ -24,10 +24,7 @@ fn fail_on(route: &Route, bad: TestMessage) -> String {
     route.assert_released(6);
     assert!(route.sandbox.take(QUEUE).unwrap().data == bad.data, "the bad message is first on the queue");
     assert_eq!(route.drain(), numbers(5..10));
-    let mut delivered = route.topic.texts();
-    delivered.sort();
-    delivered.dedup();
-    assert_eq!(delivered, numbers(0..5), "all before it are delivered, and none overtakes it");
+    assert_eq!(route.topic.texts(), numbers(0..5), "all before it are delivered, and none overtakes it");
     trace
 }
 

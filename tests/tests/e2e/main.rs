@@ -6,6 +6,7 @@
 mod auto_restart;
 mod cluster;
 mod commands;
+mod dead_letters;
 mod flow;
 mod library;
 mod lifecycle;
@@ -17,4 +18,6 @@ mod rest_clients;
 mod rest_parity;
 mod sandbox_peers;
 mod security;
+mod shaping;
 mod sink_offsets;
+mod trial;

@@ -14,8 +14,8 @@ keys! {
         .doc("Whether connectors may set `producer.override.*` and `consumer.override.*`.");
     ALLOWLIST = Key::text("connector.client.config.override.allowlist")
         .doc("The client keys that the `Allowlist` policy lets them set.");
-    _ = Key::text("key.converter").no_effect("A source's records have no key, and a sink does not read it.");
-    _ = Key::text("header.converter").no_effect("Headers are neither written nor read.");
+    _ = Key::text("key.converter").doc("Likewise.");
+    _ = Key::text("header.converter").doc("Likewise.");
     _ = Key::choice("exactly.once.source.support", &["disabled", "preparing", "enabled"])
         .no_effect("A connector that asks for exactly-once is refused.");
     _ = Key::choice("security.protocol", &["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"])

@@ -2,21 +2,24 @@
 
 use std::collections::BTreeSet;
 
+use mqferry_config::{Key, Reader, keys};
 use mqferry_mq::jms::Sender;
+use mqferry_record::Role;
+use mqferry_record::converter::{self, json};
 
-use super::{WorkerDefaults, common, ibm};
-use crate::kafka::ConsumerSettings;
+use super::{Direction, WorkerDefaults, common, errors, ibm, ibm_connection, stages};
+use crate::flow::{MessageBuilder, SinkFlow};
+use crate::kafka::{ConsumerSettings, ProducerSettings};
 use crate::spec::{SinkSpec, Spec};
-use mqferry_config::Reader;
-use mqferry_config::{Key, keys};
 
-const DEFAULT_BUILDER: &str = "com.ibm.eventstreams.connect.mqsink.builders.DefaultMessageBuilder";
 /// MQMD.Expiry holds at most 999,999,999 tenths of a second.
 const LONGEST_MS: i64 = 99_999_999_900;
 
 keys! {
     TOPICS = Key::list("topics").required().doc("The Kafka topics to read, separated by commas.");
-    BUILDER = Key::text("mq.message.builder").required().doc("IBM's `DefaultMessageBuilder`.");
+    BUILDER = Key::text("mq.message.builder").required().doc("`DefaultMessageBuilder`, `JsonMessageBuilder` or `ConverterMessageBuilder`.");
+    BUILDERS_CONVERTER = Key::text("mq.message.builder.value.converter")
+        .doc("The converter that `ConverterMessageBuilder` writes with. Its options follow this key and a dot.");
     PERSISTENT = Key::flag("mq.persistent", true)
         .doc("With `false`, MQ discards the messages when the queue manager restarts.");
     TIME_TO_LIVE = Key::number("mq.time.to.live", "0", 0, LONGEST_MS)
@@ -25,7 +28,6 @@ keys! {
     _ = Key::number("mq.retry.backoff.ms", "60000", 0, LONGEST_MS)
         .no_effect("A full queue is tried again within a second, and an outage within 8.2 s.");
     _ = Key::number("mq.retry.timeout.ms", "300000", -1, i64::MAX).no_effect("Outages are retried without end.");
-    _ = Key::text("mq.message.builder.value.converter").no_effect("It is for `ConverterMessageBuilder`.");
     _ = Key::text("topics.regex").unsupported("topic patterns");
     _ = Key::text("mq.message.builder.key.header").unsupported("keys as correlation ids");
     _ = Key::text("mq.message.builder.topic.property").unsupported("message properties");
@@ -37,12 +39,15 @@ keys! {
 }
 
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
-    ibm::check_builder(reader, &BUILDER, DEFAULT_BUILDER);
-    let endpoint = ibm::endpoint(reader);
+    let builder = builder(reader);
+    let endpoint = ibm_connection::endpoint(reader);
     let destination = reader.parse(&ibm::QUEUE, str::parse);
     let reply_to = reader.parse(&REPLY_QUEUE, str::parse);
     let topics = reader.parse(&TOPICS, topic_list);
-    let value_converter = common::value_converter(reader, defaults);
+    let stages = stages::read(reader, defaults);
+    let errors =
+        errors::policy(reader, Direction::Sink, |name| topics.iter().flatten().any(|own| own == name));
+    let producer = ProducerSettings::read(defaults, reader.config, &mut reader.findings).for_dead_letters();
     let name = reader.text(&common::NAME).unwrap_or_default();
     let consumer = ConsumerSettings::read(name, defaults, reader.config, &mut reader.findings);
     let sender = Sender {
@@ -54,11 +59,30 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
     };
     Some(Spec::Sink(SinkSpec {
         endpoint: endpoint?,
-        sender,
         topics: topics?,
-        value_converter: value_converter?,
+        flow: SinkFlow { stages: stages?, builder: builder?, sender },
+        errors,
         consumer,
+        producer,
     }))
+}
+
+fn builder(reader: &mut Reader) -> Option<MessageBuilder> {
+    let classes = [MessageBuilder::DEFAULT, MessageBuilder::JSON, MessageBuilder::CONVERTER];
+    let (class, key) = (ibm::builder(reader, &BUILDER, &classes)?, BUILDERS_CONVERTER.name);
+    if class != MessageBuilder::CONVERTER && reader.is_set(&BUILDERS_CONVERTER) {
+        reader.findings.warnings.push(format!("{key} has no effect without ConverterMessageBuilder."));
+    }
+    Some(match class {
+        MessageBuilder::DEFAULT => MessageBuilder::Default,
+        MessageBuilder::JSON => MessageBuilder::Json(json::schemaless()),
+        _ => MessageBuilder::Converter(converter::configure(
+            reader.config,
+            key,
+            Role::Value,
+            &mut reader.findings,
+        )?),
+    })
 }
 
 fn topic_list(list: &str) -> Result<Vec<String>, String> {

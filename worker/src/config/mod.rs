@@ -2,12 +2,16 @@
 
 mod common;
 mod defaults;
+mod errors;
 mod ibm;
+mod ibm_connection;
 mod ibm_sink;
 mod ibm_source;
+mod offline;
 mod plugin;
 #[cfg(test)]
 mod reference;
+mod stages;
 #[cfg(test)]
 mod tests;
 mod with_providers;
@@ -18,11 +22,12 @@ pub(crate) use mqferry_config::Findings;
 pub use mqferry_config::{Config, Problem, nearest};
 use mqferry_config::{Key, Reader, names_class};
 use mqferry_mq::{Destination, Endpoint};
+pub(crate) use offline::validate_offline;
 pub use plugin::{KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind};
 pub use with_providers::validate;
 
 use crate::providers::Secrets;
-use crate::spec::Spec;
+use crate::spec::{SinkSpec, SourceSpec, Spec};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -59,7 +64,7 @@ impl Validated {
     pub fn queue(&self) -> &Destination {
         match &self.spec {
             Spec::Source(source) => &source.queue,
-            Spec::Sink(sink) => &sink.sender.destination,
+            Spec::Sink(sink) => &sink.flow.sender.destination,
         }
     }
 
@@ -71,11 +76,16 @@ impl Validated {
     }
 
     /// The Kafka topics that the connector writes or reads.
-    pub fn topics(&self) -> &[String] {
+    pub fn topics(&self) -> Vec<String> {
         match &self.spec {
-            Spec::Source(source) => std::slice::from_ref(&source.topic),
-            Spec::Sink(sink) => &sink.topics,
+            Spec::Source(source) => vec![source.flow.topic.to_string()],
+            Spec::Sink(sink) => sink.topics.clone(),
         }
+    }
+
+    pub fn dead_letter_topic(&self) -> Option<String> {
+        let (Spec::Source(SourceSpec { errors, .. }) | Spec::Sink(SinkSpec { errors, .. })) = &self.spec;
+        errors.dead_letter_topic().map(|topic| topic.name.to_string())
     }
 }
 
@@ -92,10 +102,28 @@ struct Dialect {
     class: &'static str,
     task_class: &'static str,
     direction: Direction,
-    /// Connect's keys, those that both directions share, and its own.
-    keys: &'static [&'static [Key]],
+    /// Its own keys, in named groups.
+    groups: &'static [(&'static str, &'static [Key])],
+    /// Those that a trial leaves out.
+    connection_keys: &'static [Key],
+    /// What a trial uses where a key is missing.
+    stand_ins: &'static [(&'static str, &'static str)],
     /// Gives `None` only after recording a problem.
     parse: fn(&mut Reader, &WorkerDefaults) -> Option<Spec>,
+}
+
+impl Dialect {
+    fn key_groups(&self) -> impl Iterator<Item = (&'static str, &'static [Key])> + use<> {
+        let connects = [
+            ("Common", common::KEYS),
+            ("Converters and transforms", stages::KEYS),
+            ("Error Handling", errors::KEYS),
+        ];
+        connects
+            .into_iter()
+            .chain([("MQ connection", self.connection_keys)])
+            .chain(self.groups.iter().copied())
+    }
 }
 
 const DIALECTS: [Dialect; 2] = [
@@ -103,14 +131,28 @@ const DIALECTS: [Dialect; 2] = [
         class: "com.ibm.eventstreams.connect.mqsource.MQSourceConnector",
         task_class: "com.ibm.eventstreams.connect.mqsource.MQSourceTask",
         direction: Direction::Source,
-        keys: &[common::KEYS, ibm::KEYS, ibm_source::KEYS],
+        groups: &[("MQ", ibm::KEYS), ("Source", ibm_source::KEYS)],
+        connection_keys: ibm_connection::KEYS,
+        stand_ins: &[
+            ("mq.queue.manager", "QM"),
+            ("mq.connection.mode", "bindings"),
+            ("mq.queue", "QUEUE"),
+            ("topic", "topic"),
+        ],
         parse: ibm_source::parse,
     },
     Dialect {
         class: "com.ibm.eventstreams.connect.mqsink.MQSinkConnector",
         task_class: "com.ibm.eventstreams.connect.mqsink.MQSinkTask",
         direction: Direction::Sink,
-        keys: &[common::KEYS, ibm::KEYS, ibm_sink::KEYS],
+        groups: &[("MQ", ibm::KEYS), ("Sink", ibm_sink::KEYS)],
+        connection_keys: ibm_connection::KEYS,
+        stand_ins: &[
+            ("mq.queue.manager", "QM"),
+            ("mq.connection.mode", "bindings"),
+            ("mq.queue", "QUEUE"),
+            ("topics", "topic"),
+        ],
         parse: ibm_sink::parse,
     },
 ];
@@ -118,7 +160,7 @@ const DIALECTS: [Dialect; 2] = [
 /// Takes each value as it stands.
 fn validate_literal(config: &Config, defaults: &WorkerDefaults) -> Result<Validated, Invalid> {
     let dialect = dialect(config)?;
-    let keys = || dialect.keys.iter().copied().flatten();
+    let keys = || dialect.key_groups().flat_map(|(_, keys)| keys);
     let mut reader = Reader::new(config, keys());
     let spec = (dialect.parse)(&mut reader, defaults);
     let tasks = reader.number(&common::TASKS_MAX) as u32;

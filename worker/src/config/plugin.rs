@@ -1,6 +1,7 @@
-//! The built-in connectors and converters, described as Kafka Connect describes its plugins.
+//! The built-in connectors, converters, transforms and predicates, described as Kafka Connect describes its plugins.
 
-use mqferry_record::plain::Converter;
+use mqferry_record::converter::{self, CLASSES};
+use mqferry_record::transform::{PREDICATES, TRANSFORMS};
 
 use super::{Config, DIALECTS, Dialect, Direction};
 use mqferry_config::{HIDDEN, names_class};
@@ -11,7 +12,6 @@ pub const PLUGIN_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 const CONVERTER_TYPE: Key =
     Key::text("converter.type").required().doc("`key`, `value` or `header`. The worker sets it.");
-const ENCODING: Key = Key::choice("converter.encoding", &["UTF-8"]).doc("The text's character set.");
 
 /// Parts of a name that mark a secret, for keys that have no definition.
 const SECRET_MARKS: &[&str] = &["password", "secret", "jaas", "token", "keystore.key", "user.info"];
@@ -19,7 +19,10 @@ const SECRET_MARKS: &[&str] = &["password", "secret", "jaas", "token", "keystore
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PluginKind {
     Connector(Direction),
+    Transformation,
+    Predicate,
     Converter,
+    HeaderConverter,
 }
 
 #[derive(Clone, Debug)]
@@ -33,17 +36,30 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    /// Sinks, sources and then converters, as Connect lists them.
+    /// In the order in which Connect lists them.
     pub fn all() -> impl Iterator<Item = Self> {
         let going = |direction| DIALECTS.iter().filter(move |dialect| dialect.direction == direction);
         let connectors = going(Direction::Sink).chain(going(Direction::Source)).map(Self::connector);
-        connectors.chain(Converter::ALL.map(Self::converter))
+        let simple =
+            |class, kind, group, keys| Self { class, kind, task_class: None, groups: vec![(group, keys)] };
+        let transforms = TRANSFORMS
+            .iter()
+            .map(move |class| simple(class.name, PluginKind::Transformation, "Transform", class.keys));
+        let predicates = PREDICATES
+            .iter()
+            .map(move |class| simple(class.name, PluginKind::Predicate, "Predicate", class.keys));
+        let converters = CLASSES.iter().filter(|class| !class.is_for_headers_only);
+        connectors
+            .chain(transforms)
+            .chain(predicates)
+            .chain(converters.map(|class| Self::converter(class, PluginKind::Converter)))
+            .chain(CLASSES.iter().map(|class| Self::converter(class, PluginKind::HeaderConverter)))
     }
 
     /// `name` may lack the package, and then also the closing `Connector` or `Converter`.
     pub fn named(name: &str) -> Option<Self> {
         Self::all().find(|plugin| {
-            let suffix = if plugin.kind == PluginKind::Converter { "Converter" } else { "Connector" };
+            let suffix = if plugin.task_class.is_some() { "Connector" } else { "Converter" };
             names_class(name.trim(), plugin.class, suffix)
         })
     }
@@ -56,22 +72,17 @@ impl Plugin {
     }
 
     fn connector(dialect: &Dialect) -> Self {
-        let own = if dialect.direction == Direction::Source { "Source" } else { "Sink" };
         Self {
             class: dialect.class,
             kind: PluginKind::Connector(dialect.direction),
             task_class: Some(dialect.task_class),
-            groups: ["Common", "MQ", own].into_iter().zip(dialect.keys.iter().copied()).collect(),
+            groups: dialect.key_groups().collect(),
         }
     }
 
-    fn converter(converter: Converter) -> Self {
-        let keys: &[Key] = match converter {
-            Converter::String => &[CONVERTER_TYPE, ENCODING],
-            Converter::ByteArray => &[CONVERTER_TYPE],
-        };
-        let groups = vec![("Converter", keys)];
-        Self { class: converter.class(), kind: PluginKind::Converter, task_class: None, groups }
+    fn converter(class: &converter::Class, kind: PluginKind) -> Self {
+        let groups = vec![("Converter", &[CONVERTER_TYPE][..]), ("Options", class.keys)];
+        Self { class: class.name, kind, task_class: None, groups }
     }
 }
 
@@ -141,7 +152,7 @@ mod tests {
         for dialect in &DIALECTS {
             let definitions = Plugin::named(dialect.class).unwrap().definitions();
             let names: std::collections::BTreeSet<_> = definitions.iter().map(|key| &key.name).collect();
-            let count: usize = dialect.keys.iter().map(|keys| keys.len()).sum();
+            let count: usize = dialect.key_groups().map(|(_, keys)| keys.len()).sum();
             assert_eq!((definitions.len(), names.len()), (count, count));
         }
     }

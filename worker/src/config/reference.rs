@@ -1,6 +1,6 @@
 //! Writes the key tables of `docs/connectors.md` from the keys' definitions.
 
-use super::{WorkerDefaults, common, ibm, ibm_sink, ibm_source};
+use super::{WorkerDefaults, common, errors, ibm, ibm_connection, ibm_sink, ibm_source, stages};
 use mqferry_config::{INT_MAX, Key, Kind, Support};
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/connectors.md");
@@ -10,7 +10,7 @@ const MARKER: &str = "<!-- The rest is written by worker/src/config/reference.rs
 
 /// A heading, what the other tables call the group, and its keys.
 const GROUPS: [(&str, &str, &[&[Key]]); 3] = [
-    ("Both connectors", "both", &[common::KEYS, ibm::KEYS]),
+    ("Both connectors", "both", &[common::KEYS, ibm_connection::KEYS, ibm::KEYS, stages::KEYS, errors::KEYS]),
     ("Source", "source", &[ibm_source::KEYS]),
     ("Sink", "sink", &[ibm_sink::KEYS]),
 ];

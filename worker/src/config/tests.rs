@@ -4,15 +4,14 @@ use std::time::Duration;
 
 use mqferry_client::{ConnectorFile, parse_properties};
 use mqferry_mq::{Credentials, Transport};
-use mqferry_record::plain::Converter;
 
 use super::*;
+use crate::flow::SinkFlow;
 use crate::spec::{SinkSpec, SourceSpec};
 
 const SOURCE: &str = include_str!("../../../examples/mq-source.json");
 const SINK: &str = include_str!("../../../examples/mq-sink.json");
 const WORKER: &str = include_str!("../../../examples/worker.properties");
-const JSON_CONVERTER: &str = "org.apache.kafka.connect.json.JsonConverter";
 const POLICY: &str = "connector.client.config.override.policy";
 
 /// `changes` are separated by semicolons. `key=value` sets a key, and `key` alone removes it.
@@ -92,18 +91,18 @@ fn the_examples_are_valid_and_mirror_each_other() {
         };
         assert_eq!(*valid.endpoint(), endpoint);
     }
-    assert!(source("").jms_body && sink("").sender.rfh2);
+    assert!(source("").flow.jms_body && sink("").flow.sender.rfh2);
 }
 
 #[test]
 fn defaults_are_ibms() {
     let mut spec = source("mq.message.body.jms");
-    assert_eq!((spec.jms_body, spec.batch_size), (false, 250));
+    assert_eq!((spec.flow.jms_body, spec.batch_size), (false, 250));
     assert_eq!((spec.next_message_wait, spec.batch_time_limit), (Duration::ZERO, None));
     let pauses: Vec<_> = (0..12).map(|_| spec.backoff.next().as_millis()).collect();
     assert!((32..=64).contains(&pauses[0]) && (4096..=8192).contains(&pauses[11]), "{pauses:?}");
 
-    let SinkSpec { sender, consumer, .. } = sink("mq.message.body.jms");
+    let SinkSpec { flow: SinkFlow { sender, .. }, consumer, .. } = sink("mq.message.body.jms");
     assert_eq!(
         (sender.rfh2, sender.persistent, sender.time_to_live, sender.reply_to),
         (false, true, None, None)
@@ -150,9 +149,9 @@ fn values_are_read_with_blanks_around_them_and_words_in_any_case() {
         "topics=b, a,b,; mq.persistent=FALSE; mq.time.to.live=99999999900; mq.reply.queue=queue://QM2/R",
     );
     assert_eq!(spec.topics, ["a", "b"]);
-    assert!(!spec.sender.persistent);
-    assert_eq!(spec.sender.time_to_live, Some(Duration::from_millis(99_999_999_900)));
-    assert_eq!(spec.sender.reply_to.unwrap().uri(), "queue://QM2/R");
+    assert!(!spec.flow.sender.persistent);
+    assert_eq!(spec.flow.sender.time_to_live, Some(Duration::from_millis(99_999_999_900)));
+    assert_eq!(spec.flow.sender.reply_to.unwrap().uri(), "queue://QM2/R");
 }
 
 #[test]
@@ -224,7 +223,8 @@ fn classes_may_be_short() {
     }
     assert_eq!(check(SINK, "connector.class=MQSink").unwrap().direction(), Direction::Sink);
     for class in ["ByteArrayConverter", "ByteArray"] {
-        assert_eq!(sink(&format!("value.converter={class}")).value_converter, Converter::ByteArray);
+        let named = sink(&format!("value.converter={class}")).flow.stages.value.place.class;
+        assert_eq!(named, "org.apache.kafka.connect.converters.ByteArrayConverter");
     }
 }
 
@@ -259,17 +259,13 @@ fn an_unknown_key_is_a_warning_with_a_suggestion_if_one_is_near() {
 
 #[test]
 fn what_would_change_delivery_is_refused_and_never_ignored() {
-    let both = "transforms=a predicates=p errors.tolerance=all errors.deadletterqueue.topic.name=dlq \
-        mq.ssl.cipher.suite=TLS_AES_128_GCM_SHA256 mq.ssl.peer.name=CN=QM1 mq.ssl.keystore.location=k.jks \
+    let both = "mq.ssl.cipher.suite=TLS_AES_128_GCM_SHA256 mq.ssl.peer.name=CN=QM1 mq.ssl.keystore.location=k.jks \
         mq.ssl.truststore.location=t.jks mq.exactly.once.state.queue=STATE mq.queue=topic://prices \
-        mq.queue=queue:///Q?priority=9 value.converter=org.apache.kafka.connect.json.JsonConverter \
-        value.converter.converter.encoding=UTF-16";
-    let source = "mq.record.builder=com.ibm.eventstreams.connect.mqsource.builders.JsonRecordBuilder \
-        mq.record.builder.key.header=JMSMessageID mq.jms.properties.copy.to.kafka.headers=true \
+        mq.queue=queue:///Q?priority=9";
+    let source = "mq.record.builder.key.header=JMSMessageID mq.jms.properties.copy.to.kafka.headers=true \
         mq.message.mqmd.read=true exactly.once.support=required transaction.boundary=connector \
         producer.override.security.protocol=SSL topic.creation.default.partitions=3";
-    let sink = "mq.message.builder=com.ibm.eventstreams.connect.mqsink.builders.JsonMessageBuilder \
-        topics.regex=a.* mq.message.builder.key.header=JMSCorrelationID mq.message.builder.topic.property=t \
+    let sink = "topics.regex=a.* mq.message.builder.key.header=JMSCorrelationID mq.message.builder.topic.property=t \
         mq.message.builder.partition.property=p mq.message.builder.offset.property=o \
         mq.kafka.headers.copy.to.jms.properties=true mq.message.mqmd.write=true mq.message.mqmd.context=all \
         consumer.override.security.protocol=SASL_SSL";
@@ -317,24 +313,70 @@ fn a_login_that_may_not_be_what_was_meant_is_a_warning() {
 
 #[test]
 fn the_workers_converter_applies_unless_the_connector_names_one() {
-    let converter =
-        |changes| match on_worker("value.converter=ByteArrayConverter", SINK, changes).unwrap().spec {
-            Spec::Sink(spec) => spec.value_converter,
-            Spec::Source(spec) => spec.value_converter,
-        };
-    assert_eq!([converter("value.converter"), converter("")], [Converter::ByteArray, Converter::String]);
+    let converter = |changes| {
+        let valid = on_worker("value.converter=ByteArrayConverter", SINK, changes).unwrap();
+        let Spec::Sink(spec) = valid.spec else { panic!("not a sink") };
+        spec.flow.stages.value.place.to_string()
+    };
+    assert_eq!(converter("value.converter"), "value.converter (ByteArrayConverter)");
+    assert_eq!(converter(""), "value.converter (StringConverter)");
+    let warnings = check(SINK, "value.converter; value.converter.schemas.enable=false").unwrap().warnings;
+    assert!(
+        matches!(&warnings[..], [warning] if warning.contains("schemas.enable\" is ignored")),
+        "{warnings:?}"
+    );
     assert_eq!(problems(on_worker("value.converter", SINK, "value.converter")), [missing("value.converter")]);
 }
 
 #[test]
 fn what_a_worker_cannot_do_refuses_only_the_connectors_that_inherit_it() {
-    for setting in [&format!("value.converter={JSON_CONVERTER}"), "value.converter.converter.encoding=UTF-16"]
-    {
+    for setting in ["value.converter=com.example.Mine", "value.converter.converter.encoding=Klingon"] {
         assert!(on_worker(setting, SOURCE, "").is_ok());
-        assert!(
-            refusal(&problems(on_worker(setting, SOURCE, "value.converter")), setting)
-                .contains("supports only")
-        );
+        let reason = refusal(&problems(on_worker(setting, SOURCE, "value.converter")), setting);
+        assert!(reason.contains("the worker's setting"), "{reason}");
+    }
+}
+
+#[test]
+fn builders_and_dead_letters_are_checked() {
+    let json = "mq.record.builder=JsonRecordBuilder; mq.record.builder.json.schemas.enable=true";
+    for (example, others, setting, reason) in [
+        (SOURCE, "", "mq.record.builder=com.example.Mine", "cannot load Java classes"),
+        (SOURCE, json, "mq.record.builder.json.schema.content={\"type\":\"int7\"}", "type"),
+        (SOURCE, "", "errors.deadletterqueue.queue.name=queue:///DEV.QUEUE.1", "its own dead letters"),
+        (SOURCE, "errors.deadletterqueue.topic.name=t", "errors.deadletterqueue.queue.name=Q", "Choose one"),
+        (SOURCE, "", "errors.deadletterqueue.topic.name=a b", "topic's name"),
+        (SINK, "", "errors.deadletterqueue.topic.name=TSOURCE", "its own dead letters"),
+        (SINK, "", "errors.deadletterqueue.queue.name=Q", "go to a topic"),
+    ] {
+        let given = refusal(&problems(check(example, &format!("{others};{setting}"))), setting);
+        assert!(given.contains(reason), "{setting}: {given}");
+    }
+    let without_converter = problems(check(SINK, "mq.message.builder=ConverterMessageBuilder"));
+    assert_eq!(without_converter, [missing("mq.message.builder.value.converter")]);
+    for (setting, word) in
+        [("errors.tolerance=all", "dropped"), ("errors.deadletterqueue.topic.name=t", "no effect")]
+    {
+        let warnings = check(SOURCE, setting).unwrap().warnings;
+        assert!(matches!(&warnings[..], [warning] if warning.contains(word)), "{warnings:?}");
+    }
+}
+
+#[test]
+fn with_no_transforms_a_payload_is_never_copied() {
+    use mqferry_mq::jms::{Body, Sender};
+    let payload = bytes::Bytes::from("é".repeat(1000));
+    let (text, bytes) = (Body::text_or_bytes(payload.clone()), Body::Bytes(payload.clone()));
+    let stored = crate::kafka::Record { value: Some(payload.clone()), ..Default::default() };
+    for (converter, body) in [("StringConverter", text), ("ByteArrayConverter", bytes)] {
+        let message = Sender::plain("Q".parse().unwrap()).message(body, 0);
+        for jms in [true, false] {
+            let flow = source(&format!("value.converter={converter}; mq.message.body.jms={jms}")).flow;
+            let record = flow.run(&message, &mut ()).unwrap().unwrap();
+            assert_eq!(record.value.unwrap().as_ptr(), payload.as_ptr());
+        }
+        let flow = sink(&format!("value.converter={converter}; mq.message.body.jms=false")).flow;
+        assert_eq!(flow.run(&stored, 0, &mut ()).unwrap().unwrap().message.data.as_ptr(), payload.as_ptr());
     }
 }
 

@@ -1,6 +1,6 @@
 //! Validates a config as its references resolve, and keeps their values out of the findings.
 
-use super::common::{CONNECTOR_CLASS, VALUE_CONVERTER};
+use super::common::CONNECTOR_CLASS;
 use super::{Config, Invalid, Problem, Validated, WorkerDefaults, dialect, validate_literal};
 
 /// Needs no MQ and no Kafka.
@@ -27,7 +27,7 @@ pub fn validate(config: &Config, defaults: &WorkerDefaults) -> Result<Validated,
         }
         Err(Invalid::Keys(problems)) => {
             // The only worker settings that a connector's problems quote.
-            let inherited = defaults.secrets().under(VALUE_CONVERTER.name);
+            let inherited = defaults.secrets().of_converters();
             let messages = resolved.censor(Problem::messages(&problems), harmless);
             let censored = problems.into_iter().zip(messages);
             let censored =

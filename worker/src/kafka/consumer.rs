@@ -3,13 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use rdkafka::Message;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::RDKafkaErrorCode as Code;
 
 use super::health::Health;
 use super::keeper::{self, Keeper, Share};
-use super::{ConsumerSettings, SeenTopics, requests};
+use super::lending::Consumed;
+use super::{ConsumerSettings, Record, SeenTopics, requests};
 use crate::task::{Pace, Peer, Setback};
 
 /// A record's place. `topic` indexes the task's list of topics.
@@ -51,21 +51,23 @@ impl Consumer {
         Ok(Self { native, topics: topics.to_vec(), seen, id_timeout: keeper::id_timeout(&config), keeper })
     }
 
-    /// Passes the next record's value to `read`. After an error, this consumer must not be polled again:
-    /// librdkafka reports a damaged batch once, and then goes on behind it.
-    pub fn poll<T>(
-        &self,
-        timeout: Duration,
-        read: impl FnOnce(Position, Option<&[u8]>) -> T,
-    ) -> Result<Option<T>, Setback> {
-        match self.native.poll(timeout) {
+    /// After an error, this consumer must not be polled again: librdkafka reports a damaged batch once,
+    /// and then goes on behind it.
+    pub fn poll(&self, timeout: Duration) -> Result<Option<(Position, Record)>, Setback> {
+        match Consumed::poll(&self.native, timeout) {
             None => Ok(None),
-            Some(Ok(record)) => {
-                let topic = self.topics.iter().position(|topic| topic == record.topic());
+            Some(Ok(consumed)) => {
+                let (name, partition, offset) = consumed.place();
+                let topic = self.topics.iter().position(|topic| topic == name);
                 let topic =
                     topic.ok_or_else(|| Setback::Fail("Kafka sent a record of another topic".into()))?;
-                let position = Position { topic, partition: record.partition(), offset: record.offset() };
-                Ok(Some(read(position, record.payload())))
+                let record = consumed.into_record().map_err(|code| {
+                    let name = &self.topics[topic];
+                    Setback::Fail(format!(
+                        "The headers at offset {offset} of {name}-{partition} cannot be read: {code}"
+                    ))
+                })?;
+                Ok(Some((Position { topic, partition, offset }, record)))
             }
             Some(Err(error)) => match error.rdkafka_error_code() {
                 Some(

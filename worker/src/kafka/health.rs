@@ -33,6 +33,15 @@ impl Health {
         self.last_error.lock().as_ref().map_or_else(|| what.into(), |error| format!("{what}: {error}"))
     }
 
+    /// Whether any broker answers.
+    pub fn reach<C: ClientContext>(&self, client: &Client<C>) -> Result<(), Unusable> {
+        client
+            .fetch_metadata(None, METADATA_TIMEOUT)
+            .map_err(|_| Unusable::Brokers(self.explain("no broker answers")))?;
+        *self.last_error.lock() = None;
+        Ok(())
+    }
+
     /// The partitions of `topic`, or why it cannot be used now. The broker may create it on being asked.
     pub fn partitions<C: ClientContext>(
         &self,

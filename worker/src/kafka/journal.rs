@@ -7,10 +7,10 @@ use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::{Message, Offset, TopicPartitionList};
 
-use super::ProducerSettings;
 use super::health::{Health, Unusable};
-use super::producer::{Delivery, Producer, Record};
+use super::producer::{Delivery, Producer};
 use super::settings::base_config;
+use super::{ProducerSettings, Record};
 use crate::WorkerDefaults;
 use crate::config::{Config, Findings};
 
@@ -67,12 +67,14 @@ impl Journal {
     pub fn append(&self, key: String, value: Vec<u8>) -> Result<(), String> {
         let not_created = self.create().err();
         let settings = ProducerSettings::read(&self.defaults, &Config::new(), &mut Findings::default());
-        let producer = Producer::new(&settings, &self.topic, &self.topic)?;
-        let sent = producer
-            .send_to_first_partition(key.as_bytes(), &Record { value: Some(value.into()), timestamp: None });
-        match sent.map(|()| producer.flush(TIMEOUT)) {
+        let mut producer = Producer::new(&settings, &self.topic)?;
+        let (topic, key, value) = (self.topic.as_str().into(), Some(key.into()), Some(value.into()));
+        let record = Record { topic, partition: Some(0), key, value, ..Record::default() };
+        match producer.send(&record).map(|_| producer.flush(TIMEOUT)) {
             Ok(Delivery::Acknowledged(_)) => Ok(()),
-            Ok(Delivery::Pending { .. }) => Err(not_created.unwrap_or_else(|| producer.explain_delay())),
+            Ok(Delivery::Pending { .. }) => {
+                Err(not_created.unwrap_or_else(|| producer.explain_delay(&record.topic)))
+            }
             Ok(Delivery::Refused(refusal)) | Err(refusal) => {
                 Err(not_created.unwrap_or_else(|| format!("{refusal:?}")))
             }

@@ -1,29 +1,25 @@
 //! Sends a batch's records, and says whether Kafka has them all.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
 
-use bytes::Bytes;
+use mqferry_record::Text;
 use parking_lot::Mutex;
-use rdkafka::ClientContext;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
-use rdkafka::producer::{
-    BaseProducer, BaseRecord, DeliveryResult, Producer as _, ProducerContext, PurgeConfig,
-};
+use rdkafka::producer::{BaseProducer, DeliveryResult, Producer as _, ProducerContext, PurgeConfig};
+use rdkafka::{ClientContext, Message};
 
-use super::ProducerSettings;
 use super::health::{Health, Unusable};
+use super::lending::{self, Loan};
+use super::{ProducerSettings, Record};
 
 /// How long the reporting thread may outlive its producer.
 const REPORT_POLL: Duration = Duration::from_secs(1);
-
-#[derive(Clone, Debug)]
-pub(crate) struct Record {
-    pub value: Option<Bytes>,
-    pub timestamp: Option<i64>,
-}
+/// A router can make a new topic every day, or every second.
+const MOST_KNOWN_TOPICS: usize = 1000;
 
 /// Proof that Kafka has acknowledged every record sent so far. Only [`Producer::flush`] makes one.
 pub(crate) struct Receipt(());
@@ -53,7 +49,9 @@ pub(crate) enum Refusal {
 struct Context {
     health: Health,
     unanswered: AtomicUsize,
-    failure: Mutex<Option<Code>>,
+    failure: Mutex<Option<(Code, String)>>,
+    /// The tickets that were acknowledged since the last receipt.
+    acknowledged: Mutex<Vec<usize>>,
     closed: AtomicBool,
 }
 
@@ -68,14 +66,18 @@ impl ClientContext for Context {
 }
 
 impl ProducerContext for Context {
-    type DeliveryOpaque = ();
+    type DeliveryOpaque = Box<Loan>;
 
-    fn delivery(&self, result: &DeliveryResult<'_>, (): ()) {
-        if let Err((error, _)) = result {
-            // After one refusal the other records are purged, so keep the error that names a cause.
-            let mut failure = self.failure.lock();
-            if failure.is_none_or(is_consequence) {
-                *failure = Some(error.rdkafka_error_code().unwrap_or(Code::Unknown));
+    fn delivery(&self, result: &DeliveryResult<'_>, loan: Box<Loan>) {
+        match result {
+            Ok(_) => self.acknowledged.lock().push(loan.ticket),
+            Err((error, record)) => {
+                // After one refusal the other records are purged, so keep the error that names a cause.
+                let mut failure = self.failure.lock();
+                if failure.as_ref().is_none_or(|(code, _)| is_consequence(*code)) {
+                    *failure =
+                        Some((error.rdkafka_error_code().unwrap_or(Code::Unknown), record.topic().into()));
+                }
             }
         }
         // After the failure is stored, so that whoever sees zero also sees that.
@@ -89,12 +91,13 @@ fn is_consequence(code: Code) -> bool {
 
 pub(crate) struct Producer {
     native: Arc<BaseProducer<Context>>,
-    topic: String,
-    topic_seen: bool,
+    /// `None` until a broker has answered.
+    known_topics: Option<HashSet<Text>>,
+    next_ticket: usize,
 }
 
 impl Producer {
-    pub fn new(settings: &ProducerSettings, task: &str, topic: &str) -> Result<Self, String> {
+    pub fn new(settings: &ProducerSettings, task: &str) -> Result<Self, String> {
         let native = settings.config(task).create_with_context(Context::default());
         let native: Arc<BaseProducer<Context>> = Arc::new(native.map_err(|error| error.to_string())?);
         let (reporter, span) = (native.clone(), tracing::Span::current());
@@ -104,40 +107,48 @@ impl Producer {
             }
         };
         std::thread::Builder::new().name("kafka-reports".into()).spawn(report).map_err(|e| e.to_string())?;
-        Ok(Self { native, topic: topic.into(), topic_seen: false })
+        Ok(Self { native, known_topics: None, next_ticket: 0 })
     }
 
     /// Asks the brokers only at first and after a connection has failed.
-    pub fn check_ready(&mut self) -> Result<(), Unusable> {
-        let health = &self.native.context().health;
-        if health.take_disturbed() || !self.topic_seen {
-            self.topic_seen = false;
-            health.partitions(self.native.client(), &self.topic)?;
-            self.topic_seen = true;
+    pub fn check_ready(&mut self, topic: Option<&Text>) -> Result<(), Unusable> {
+        let (health, client) = (&self.native.context().health, self.native.client());
+        if health.take_disturbed()
+            || self.known_topics.as_ref().is_some_and(|known| known.len() > MOST_KNOWN_TOPICS)
+        {
+            self.known_topics = None;
         }
+        match topic {
+            Some(topic) if !self.knows(topic) => drop(health.partitions(client, &topic.to_str())?),
+            None if self.known_topics.is_none() => health.reach(client)?,
+            _ => return Ok(()),
+        }
+        self.known_topics.get_or_insert_default().extend(topic.cloned());
         Ok(())
     }
 
-    pub fn send(&self, record: &Record) -> Result<(), Refusal> {
-        self.enqueue(BaseRecord::to(&self.topic), record)
+    pub fn knows(&self, topic: &Text) -> bool {
+        self.known_topics.as_ref().is_some_and(|known| known.contains(topic))
     }
 
-    pub fn send_to_first_partition(&self, key: &[u8], record: &Record) -> Result<(), Refusal> {
-        self.enqueue(BaseRecord::to(&self.topic).partition(0).key(key), record)
-    }
-
-    fn enqueue<'a>(&self, mut native: BaseRecord<'a, [u8], [u8]>, record: &'a Record) -> Result<(), Refusal> {
-        native.payload = record.value.as_deref();
-        native.timestamp = record.timestamp;
+    /// Gives a ticket that no other record of this producer has.
+    pub fn send(&mut self, record: &Record) -> Result<usize, Refusal> {
         let context = self.native.context();
+        self.next_ticket += 1;
         context.unanswered.fetch_add(1, Ordering::Relaxed);
-        self.native.send(native).map_err(|(error, _)| {
+        let sent = lending::produce(&self.native, record, self.next_ticket);
+        sent.map(|()| self.next_ticket).map_err(|code| {
             context.unanswered.fetch_sub(1, Ordering::Relaxed);
-            match error.rdkafka_error_code().unwrap_or(Code::Unknown) {
+            match code {
                 Code::MessageSizeTooLarge => Refusal::TooLargeToSend,
                 code => self.refusal(code),
             }
         })
+    }
+
+    /// Gives the tickets that were acknowledged since the last receipt.
+    pub fn close(self) -> Vec<usize> {
+        std::mem::take(&mut self.native.context().acknowledged.lock())
     }
 
     /// Sends without lingering, and waits up to `timeout` for the acknowledgements.
@@ -145,10 +156,13 @@ impl Producer {
         self.wait_for_reports(timeout);
         let context = self.native.context();
         let unanswered = context.unanswered.load(Ordering::Acquire);
-        let failure = *context.failure.lock();
+        let failure = context.failure.lock().as_ref().map(|(code, _)| *code);
         match (failure, unanswered) {
             (Some(code), _) => Delivery::Refused(self.refusal(code)),
-            (None, 0) => Delivery::Acknowledged(Receipt(())),
+            (None, 0) => {
+                context.acknowledged.lock().clear();
+                Delivery::Acknowledged(Receipt(()))
+            }
             (None, _) if self.native.client().fatal_error().is_some() => {
                 Delivery::Refused(self.refusal(Code::Fatal))
             }
@@ -164,8 +178,8 @@ impl Producer {
         unsafe { rdkafka::bindings::rd_kafka_flush(self.native.client().native_ptr(), millis) };
     }
 
-    pub fn explain_delay(&self) -> String {
-        self.native.context().health.explain(&format!("topic {} is not acknowledging records", self.topic))
+    pub fn explain_delay(&self, topic: &Text) -> String {
+        self.native.context().health.explain(&format!("topic {topic} is not acknowledging records"))
     }
 
     fn refusal(&self, code: Code) -> Refusal {
@@ -173,7 +187,8 @@ impl Producer {
             // The report that names the cause may be just behind.
             self.wait_for_reports(REPORT_POLL);
         }
-        let reported = *self.native.context().failure.lock();
+        let (reported, topic) = self.native.context().failure.lock().clone().unzip();
+        let taker = topic.map_or("Kafka".into(), |topic| format!("topic {topic}"));
         match reported.filter(|_| is_consequence(code)).unwrap_or(code) {
             Code::MessageSizeTooLarge | Code::MessageBatchTooLarge => Refusal::TooLargeForTopic,
             code @ Code::InvalidRecord => Refusal::Invalid(format!(
@@ -184,7 +199,7 @@ impl Producer {
                  message.timestamp.before.max.ms and message.timestamp.after.max.ms of the broker's clock"
             )),
             code @ (Code::InvalidTopic | Code::PolicyViolation) => Refusal::Invalid(code.to_string()),
-            code => Refusal::Unavailable(format!("topic {} did not take the records: {code}", self.topic)),
+            code => Refusal::Unavailable(format!("{taker} did not take the records: {code}")),
         }
     }
 }

@@ -249,7 +249,7 @@ impl Translation {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct ProducerSettings(Translation);
+pub(crate) struct ProducerSettings(Translation, &'static str);
 
 impl ProducerSettings {
     pub fn check_worker(defaults: &WorkerDefaults, findings: &mut Findings) {
@@ -257,7 +257,12 @@ impl ProducerSettings {
     }
 
     pub fn read(defaults: &WorkerDefaults, connector: &Config, findings: &mut Findings) -> Self {
-        Self(Translation::of_connector(&PRODUCER, defaults, connector, findings))
+        Self(Translation::of_connector(&PRODUCER, defaults, connector, findings), "producer")
+    }
+
+    /// Under the name that Kafka Connect gives a sink's producer.
+    pub fn for_dead_letters(self) -> Self {
+        Self(self.0, "dlq-producer")
     }
 
     pub fn max_request_size(&self) -> usize {
@@ -274,7 +279,7 @@ impl ProducerSettings {
     }
 
     pub(super) fn config(&self, task: &str) -> ClientConfig {
-        self.0.for_client(format!("connector-producer-{task}"))
+        self.0.for_client(format!("connector-{}-{task}", self.1))
     }
 }
 

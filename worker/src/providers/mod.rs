@@ -10,6 +10,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use provider::Provider;
+pub(crate) use reference::has_reference;
 use reference::{Reference, split};
 pub use resolved::Resolved;
 pub use secrets::Secrets;

@@ -23,3 +23,7 @@ pub(super) fn split(value: &str) -> Option<(&str, Reference<'_>, &str)> {
         }
     }
 }
+
+pub(crate) fn has_reference(value: &str) -> bool {
+    split(value).is_some()
+}

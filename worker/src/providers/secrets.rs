@@ -56,8 +56,9 @@ impl Secrets {
         self.0.extend_from_slice(&more.0);
     }
 
-    pub(crate) fn under(&self, key_prefix: &str) -> Self {
-        Self(self.0.iter().filter(|secret| secret.key.starts_with(key_prefix)).cloned().collect())
+    pub(crate) fn of_converters(&self) -> Self {
+        let is_converters = |secret: &&Secret| secret.key.split('.').nth(1) == Some("converter");
+        Self(self.0.iter().filter(is_converters).cloned().collect())
     }
 
     /// [`hide_all`] covers these while the result lives, and usually while the task's clients close.

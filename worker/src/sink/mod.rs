@@ -1,14 +1,20 @@
 //! Kafka to MQ, at least once: offsets advance only after the MQ commit.
 
-mod message;
+mod pending;
+mod setting_aside;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
-use mqferry_mq::{Message, MqError, Put, Remedy};
+use mqferry_mq::{MqError, Put, Remedy};
+use mqferry_record::DataError;
+use pending::{Entry, Fate};
 
-use crate::kafka::{Consumer, Position, SeenTopics, Share};
+use crate::errors::{Attempt, Diversion};
+use crate::flow::Place;
+use crate::kafka::{Consumer, Outbox, Position, Record, SeenTopics, Share};
 use crate::link::{Link, Session};
+use crate::metrics::Tally;
 use crate::spec::{BATCH_BYTES, SinkSpec};
 use crate::task::{Backoff, Context, Pace, Peer, Setback, Transfer};
 
@@ -25,10 +31,13 @@ pub(crate) struct Sink<'a> {
     context: &'a Context,
     link: Link<'a>,
     session: Option<Session<'a>>,
+    /// Read from Kafka and not yet committed in MQ, in order. They outlive a connection, but not the consumer.
+    pending: VecDeque<Entry>,
     consumer: Option<Consumer>,
     seen_topics: SeenTopics,
-    /// Read from Kafka and not yet committed in MQ, in order. They outlive a connection.
-    pending: VecDeque<(Position, Message)>,
+    /// For dead letters.
+    outbox: Outbox<'a>,
+    has_dead_letter_topic: bool,
     /// What ended the last read. It applies once `pending` is delivered.
     read_error: Option<Setback>,
     /// Asynchronous puts do not say which message failed, so after a failure each put waits for its answer.
@@ -43,23 +52,25 @@ impl Transfer for Sink<'_> {
             Some(session) => session,
             None => self.link.open()?,
         };
-        let outcome = self.take_consumer().and_then(|consumer| {
-            if self.pending.is_empty() {
-                self.read(&consumer);
-            }
-            let delivered = self.deliver(&mut session, &consumer);
-            // A spent consumer is dropped only with nothing pending: its successor starts from the offsets.
-            let hindrance = match delivered {
-                Ok(()) if self.pending.is_empty() => {
-                    self.read_error.take().map_or_else(|| consumer.condition(), Err)?
+        let outcome =
+            self.prepare_dead_letter_topic().and_then(|()| self.take_consumer()).and_then(|consumer| {
+                if self.pending.is_empty() {
+                    self.read(&consumer);
                 }
-                _ => None,
-            };
-            self.consumer = Some(consumer);
-            delivered?;
-            hindrance
-                .map_or(Ok(()), |cause| Err(Setback::wait(Peer::Kafka, Pace::Exactly(Duration::ZERO), cause)))
-        });
+                let delivered = self.deliver(&mut session, &consumer);
+                // A spent consumer is dropped only with nothing pending: its successor starts from the offsets.
+                let hindrance = match delivered {
+                    Ok(()) if self.pending.is_empty() => {
+                        self.read_error.take().map_or_else(|| consumer.condition(), Err)?
+                    }
+                    _ => None,
+                };
+                self.consumer = Some(consumer);
+                delivered?;
+                hindrance.map_or(Ok(()), |cause| {
+                    Err(Setback::wait(Peer::Kafka, Pace::Exactly(Duration::ZERO), cause))
+                })
+            });
         if !session.is_in_doubt() {
             self.session = Some(session);
         }
@@ -73,6 +84,8 @@ impl<'a> Sink<'a> {
             spec,
             share,
             context: link.context,
+            outbox: Outbox::new(spec.producer.clone(), link.context),
+            has_dead_letter_topic: false,
             link,
             session: None,
             consumer: None,
@@ -104,23 +117,44 @@ impl<'a> Sink<'a> {
     /// Takes what has arrived, and never waits for a batch to fill.
     fn read(&mut self, consumer: &Consumer) {
         let (mut wait, mut bytes) = (POLL_SLICE, 0);
-        while self.pending.len() < self.spec.consumer.poll_records() && bytes < BATCH_BYTES {
-            match consumer.poll(wait, |position, value| (position, message::build(value, self.spec))) {
-                Ok(Some((position, built))) => {
-                    if built.altered && !std::mem::replace(&mut self.warned_of_altered_text, true) {
-                        tracing::warn!(
-                            "{} is not UTF-8, so StringConverter replaces bytes in it, as under Kafka Connect. \
-                             ByteArrayConverter would keep them. Further such records are not logged",
-                            crate::providers::hide_all(&self.describe(position))
-                        );
-                    }
-                    bytes += built.message.data.len();
-                    self.pending.push_back((position, built.message));
-                }
+        while self.pending.len() < self.spec.consumer.poll_records()
+            && bytes < BATCH_BYTES
+            && self.read_error.is_none()
+        {
+            match consumer.poll(wait) {
+                Ok(Some((position, stored))) => self.admit(position, stored),
                 Ok(None) => break,
-                Err(setback) => return self.read_error = Some(setback),
+                Err(setback) => self.read_error = Some(setback),
             }
+            bytes += self.pending.back().map_or(0, Entry::size);
             wait = Duration::ZERO;
+        }
+    }
+
+    fn admit(&mut self, position: Position, stored: Record) {
+        let convert = || self.spec.flow.run(&stored, position.offset, &mut ());
+        let attempt = self.spec.errors.retry.attempt(&self.context.stop, convert);
+        let mut entry = Entry { position, stored, fate: Fate::Done(Diversion::Filtered) };
+        match attempt {
+            Attempt::Passed(None) => self.pending.push_back(entry),
+            Attempt::Passed(Some(built)) => {
+                if built.altered && !std::mem::replace(&mut self.warned_of_altered_text, true) {
+                    tracing::warn!(
+                        "{} is not valid text, so StringConverter replaces bytes in it, as under Kafka Connect. \
+                         ByteArrayConverter would keep them. Further such records are not logged",
+                        self.context.monitor.hide(&entry.describe())
+                    );
+                }
+                entry.fate = Fate::Put(built.message);
+                self.pending.push_back(entry);
+            }
+            Attempt::Failed(fault) => {
+                self.pending.push_back(entry);
+                self.set_aside(self.pending.len() - 1, &fault);
+            }
+            Attempt::Interrupted => {
+                self.read_error = Some(Setback::wait(Peer::Kafka, Pace::Outage, "the task is stopping"));
+            }
         }
     }
 
@@ -131,19 +165,13 @@ impl<'a> Sink<'a> {
             self.mq_seen_at = Instant::now();
         }
         let (mut backoff, mut first_refused_at) = (Backoff::QUEUE, None);
-        while !self.pending.is_empty() && !self.context.stop.is_requested() {
+        while self.await_dead_letters()? && !self.pending.is_empty() && !self.context.stop.is_requested() {
             let (committed, refusal) = match self.mode {
                 Put::Asynchronous => self.put_all(session)?,
                 Put::Synchronous => self.put_until_refused(session)?,
             };
             if committed > 0 {
-                let bytes = self.pending.iter().take(committed).map(|(_, message)| message.data.len()).sum();
-                let topics: BTreeSet<_> =
-                    self.pending.iter().take(committed).map(|(at, _)| at.topic).collect();
-                topics.into_iter().for_each(|topic| self.context.used_topic(&self.spec.topics[topic]));
-                consumer.delivered(self.pending.drain(..committed).map(|(position, _)| position));
-                self.context.monitor.moved(committed, bytes);
-                self.mq_seen_at = Instant::now();
+                self.finish(committed, consumer);
                 backoff.reset();
             }
             let Some(error) = refusal else { break };
@@ -151,7 +179,9 @@ impl<'a> Sink<'a> {
             match (std::mem::replace(&mut self.mode, Put::Synchronous), error.remedy()) {
                 (Put::Asynchronous, _) => {}
                 (_, Remedy::CommitFirst) if committed > 0 => {}
-                (_, Remedy::RejectMessage) => return Err(self.reject_next(&error)),
+                (_, Remedy::RejectMessage) => {
+                    self.set_aside(0, &Place::PUT.fault(DataError::new(error.to_string())))
+                }
                 _ => {
                     if refused_for >= FULL_QUEUE_PATIENCE {
                         self.context.monitor.waiting(Peer::Mq, &error.to_string());
@@ -166,11 +196,24 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
+    /// Lets go of the first `count` pending records, which MQ has committed or which need no put.
+    fn finish(&mut self, count: usize, consumer: &Consumer) {
+        let (mut tally, mut topics) = (Tally::default(), BTreeSet::new());
+        consumer.delivered(self.pending.drain(..count).map(|entry| {
+            entry.count(&mut tally);
+            topics.insert(entry.position.topic);
+            entry.position
+        }));
+        topics.into_iter().for_each(|topic| self.context.used_topic(&self.spec.topics[topic]));
+        self.context.monitor.moved(&tally);
+        self.mq_seen_at = Instant::now();
+    }
+
     /// Commits every pending message, or none and says why.
     fn put_all(&self, session: &mut Session) -> Result<(usize, Option<MqError>), MqError> {
-        let put =
-            |(_, message): &(_, Message)| session.call(|mq, queue| mq.put(queue, message, Put::Asynchronous));
-        match self.pending.iter().try_for_each(put).and_then(|()| session.call(|mq, _| mq.commit())) {
+        let put = |message| session.call(|mq, queue| mq.put(queue, message, Put::Asynchronous));
+        let outcome = self.pending.iter().filter_map(Entry::message).try_for_each(put);
+        match outcome.and_then(|()| session.call(|mq, _| mq.commit())) {
             Ok(()) => Ok((self.pending.len(), None)),
             Err(error) if session.is_in_doubt() => Err(error),
             // Later puts may have succeeded, and committing them would break the order.
@@ -181,8 +224,9 @@ impl<'a> Sink<'a> {
     /// Commits the pending messages up to the first that the queue refuses.
     fn put_until_refused(&self, session: &mut Session) -> Result<(usize, Option<MqError>), MqError> {
         let mut accepted = 0;
-        let refusal = self.pending.iter().try_for_each(|(_, message)| {
-            session.call(|mq, queue| mq.put(queue, message, Put::Synchronous)).map(|()| accepted += 1)
+        let refusal = self.pending.iter().try_for_each(|entry| {
+            let put = |message| session.call(|mq, queue| mq.put(queue, message, Put::Synchronous));
+            entry.message().map_or(Ok(()), put).map(|()| accepted += 1)
         });
         match refusal {
             Err(error) if session.is_in_doubt() => return Err(error),
@@ -190,20 +234,5 @@ impl<'a> Sink<'a> {
             _ => {}
         }
         Ok((accepted, refusal.err()))
-    }
-
-    fn reject_next(&self, error: &MqError) -> Setback {
-        let record = self
-            .pending
-            .front()
-            .map(|(at, message)| format!("{} ({} bytes)", self.describe(*at), message.data.len()));
-        Setback::Fail(format!(
-            "{} cannot be put, and its offset is not committed: {error}",
-            record.unwrap_or_default()
-        ))
-    }
-
-    fn describe(&self, at: Position) -> String {
-        format!("The record at offset {} of {}-{}", at.offset, self.spec.topics[at.topic], at.partition)
     }
 }

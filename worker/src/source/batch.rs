@@ -1,80 +1,142 @@
-//! The messages got in one MQ unit of work, and the rule for how many that may be.
+//! The messages got in one MQ unit of work, and what is to become of each.
 
-use mqferry_mq::Descriptor;
+use std::collections::{BTreeSet, VecDeque};
 
-use crate::kafka::Record;
+use mqferry_mq::Message;
+use mqferry_record::Text;
+
+use crate::errors::Diversion;
+use crate::metrics::Tally;
 use crate::spec::BATCH_BYTES;
 
 #[derive(Default)]
 pub(super) struct Batch {
-    /// Kept so that a new producer can send them again, with no backout to raise their BackoutCount.
-    pub records: Vec<Record>,
-    /// Messages got. One more than `records` when the last could not be made into a record.
+    pub entries: Vec<Entry>,
+    /// Of the messages or of their records, whichever are larger.
+    pub held_bytes: usize,
+    /// A message that can be neither delivered nor set aside, so this batch must not be committed.
+    pub blocker: Option<Blocker>,
+}
+
+pub(super) struct Entry {
+    pub message: Message,
+    pub fate: Fate,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    /// It has none yet, or is the blocker.
+    Open,
+    /// Its record, for this topic, is in the outbox or acknowledged.
+    Record(Text),
+    /// Likewise its dead letter, with the fault behind that.
+    DeadLetterRecord(String),
+    /// It is still to be put on the dead-letter queue, for this fault.
+    ForQueue(String),
+    OnQueue,
+    Filtered,
+    Skipped,
+}
+
+pub(super) struct Blocker {
+    /// How many messages are ahead of it.
+    pub index: usize,
+    /// The task's last words.
+    pub cause: String,
+}
+
+impl Batch {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.blocker.is_none()
+    }
+
+    pub fn has_room(&self, limit: usize) -> bool {
+        self.blocker.is_none() && self.entries.len() < limit && self.held_bytes < BATCH_BYTES
+    }
+
+    /// The earliest blocker counts.
+    pub fn block(&mut self, index: usize, cause: String) {
+        if self.blocker.as_ref().is_none_or(|known| index < known.index) {
+            self.blocker = Some(Blocker { index, cause });
+        }
+    }
+
+    pub fn tally(&self) -> Tally {
+        let mut tally = Tally::default();
+        for Entry { message, fate } in &self.entries {
+            match fate {
+                Fate::Filtered => tally.divert(Diversion::Filtered),
+                Fate::Skipped => tally.divert(Diversion::Skipped),
+                Fate::DeadLetterRecord(_) | Fate::OnQueue => tally.divert(Diversion::DeadLetter),
+                _ => tally.deliver(message.data.len()),
+            }
+        }
+        tally
+    }
+
+    pub fn topics(&self) -> BTreeSet<String> {
+        let mut topics: Vec<&Text> = Vec::new();
+        for entry in &self.entries {
+            match &entry.fate {
+                Fate::Record(topic) if topics.last() != Some(&topic) => topics.push(topic),
+                _ => {}
+            }
+        }
+        topics.into_iter().map(Text::to_string).collect()
+    }
+}
+
+/// A commit covers all that was got. So to leave only a blocker on the queue, its batch is backed out, and
+/// those ahead of it are got again and committed. Kafka has their records already.
+pub(super) struct Rerun {
     pub messages: usize,
-    pub bytes: usize,
-    pub last: Option<Descriptor>,
+    acknowledged: VecDeque<Entry>,
 }
 
-/// A commit covers all that was got. So to keep only a bad message back, its batch is backed out
-/// and got again one message at a time.
-#[derive(Debug)]
-pub(super) struct BatchLimit {
-    usual: usize,
-    singles_left: usize,
-}
-
-#[derive(Debug, PartialEq, Eq)]
-pub(super) enum AfterRefusal {
-    GoOneByOne,
-    /// The message was alone, so it is the bad one.
-    Fail,
-}
-
-impl BatchLimit {
-    pub fn new(usual: usize) -> Self {
-        Self { usual, singles_left: 0 }
+impl Rerun {
+    pub fn of(mut entries: Vec<Entry>, ahead: usize) -> Self {
+        entries.truncate(ahead);
+        entries.retain(|entry| matches!(entry.fate, Fate::Record(_) | Fate::DeadLetterRecord(_)));
+        Self { messages: ahead, acknowledged: entries.into() }
     }
 
-    pub fn has_room(&self, batch: &Batch) -> bool {
-        batch.messages < if self.singles_left > 0 { 1 } else { self.usual } && batch.bytes < BATCH_BYTES
-    }
-
-    pub fn committed(&mut self) {
-        self.singles_left = self.singles_left.saturating_sub(1);
-    }
-
-    pub fn refused(&mut self, messages: usize) -> AfterRefusal {
-        self.singles_left = messages;
-        if messages > 1 { AfterRefusal::GoOneByOne } else { AfterRefusal::Fail }
+    /// The fate that `message` had, if it is the very one that is due. Another reader may have been quicker.
+    pub fn recall(&mut self, message: &Message) -> Option<Fate> {
+        self.acknowledged.pop_front_if(|known| known.message.is_same_as(message)).map(|known| known.fate)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use mqferry_mq::jms::{Body, Sender};
+
     use super::*;
 
-    fn size(limit: &BatchLimit, bytes_each: usize) -> usize {
-        let is_full = |&messages: &usize| {
-            !limit.has_room(&Batch { messages, bytes: messages * bytes_each, ..Batch::default() })
-        };
-        (0..).find(is_full).unwrap()
+    fn entry(text: &'static str, fate: Fate) -> Entry {
+        Entry { message: Sender::plain("Q".parse().unwrap()).message(Body::Text(text.into()), 0), fate }
     }
 
     #[test]
     fn a_batch_ends_at_its_count_or_its_bytes_but_takes_one_of_any_size() {
-        let limit = BatchLimit::new(250);
-        assert_eq!([1, BATCH_BYTES / 4, BATCH_BYTES * 10].map(|bytes| size(&limit, bytes)), [250, 4, 1]);
+        let size = |bytes_each| {
+            let mut batch = Batch::default();
+            while batch.has_room(250) {
+                batch.entries.push(entry("", Fate::Open));
+                batch.held_bytes += bytes_each;
+            }
+            batch.entries.len()
+        };
+        assert_eq!([1, BATCH_BYTES / 4, BATCH_BYTES * 10].map(size), [250, 4, 1]);
     }
 
     #[test]
-    fn a_refused_batch_is_got_again_singly_and_then_batches_resume() {
-        let mut limit = BatchLimit::new(250);
-        assert_eq!(limit.refused(3), AfterRefusal::GoOneByOne);
-        for _ in 0..3 {
-            assert_eq!(size(&limit, 1), 1);
-            limit.committed();
-        }
-        assert_eq!(size(&limit, 1), 250);
-        assert_eq!(limit.refused(1), AfterRefusal::Fail);
+    fn a_rerun_recalls_only_what_kafka_has_and_each_once() {
+        let sent = || Fate::Record("t".into());
+        let entries =
+            vec![entry("a", sent()), entry("b", Fate::OnQueue), entry("c", sent()), entry("d", sent())];
+        let mut rerun = Rerun::of(entries, 3);
+        let recalled =
+            ["x", "a", "a", "b", "c", "d"].map(|text| rerun.recall(&entry(text, Fate::Open).message));
+        assert_eq!(recalled, [None, Some(sent()), None, None, Some(sent()), None]);
     }
 }

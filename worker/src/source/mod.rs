@@ -1,128 +1,144 @@
 //! MQ to Kafka, at least once: MQ is committed only after Kafka has acknowledged every record.
 
 mod batch;
-mod record;
+mod setting_aside;
 
 use std::time::{Duration, Instant};
 
-use batch::{AfterRefusal, Batch, BatchLimit};
-use mqferry_mq::{Message, MqError, Remedy};
+use batch::{Batch, Blocker, Entry, Fate, Rerun};
+use mqferry_mq::{Message, MqError, Queue, Remedy};
+use mqferry_record::DataError;
 
-use crate::kafka::{self, Delivery, Producer, ProducerSettings, Receipt, Refusal};
+use crate::errors::{Attempt, Tolerance};
+use crate::flow::Place;
+use crate::kafka::{Holdup, Outbox, Receipt};
 use crate::link::{Link, Session};
 use crate::spec::SourceSpec;
-use crate::task::{Context, Pace, Peer, Setback, Transfer};
+use crate::task::{Context, Setback, Transfer};
 
 /// MQGET cannot be interrupted, so this is how long an idle task takes to stop.
 const GET_SLICE: Duration = Duration::from_millis(500);
-const FLUSH_SLICE: Duration = Duration::from_millis(250);
-/// How long without an acknowledgement before the status says so, or a stopping task backs out.
-const ACKNOWLEDGEMENT_PATIENCE: Duration = Duration::from_secs(2);
-/// Explains why a message just under a limit is refused.
-const WITH_OVERHEAD: &str = "with Kafka's record overhead of up to about 100 bytes";
 
 pub(crate) struct Source<'a> {
     spec: &'a SourceSpec,
     context: &'a Context,
     link: Link<'a>,
-    settings: ProducerSettings,
-    limit: BatchLimit,
-    /// The batch lives and dies with the connection whose unit of work holds its messages.
-    work: Option<(Session<'a>, Batch)>,
-    producer: Option<Producer>,
+    outbox: Outbox<'a>,
+    work: Option<Work<'a>>,
+    rerun: Option<Rerun>,
+    has_dead_letter_topic: bool,
+}
+
+/// The batch lives and dies with the connection whose unit of work holds its messages.
+struct Work<'a> {
+    session: Session<'a>,
+    dead_letter_queue: Option<Queue>,
+    batch: Batch,
 }
 
 /// Why a batch was not committed.
 enum Trouble {
-    Mq(MqError),
-    Kafka(Refusal),
-    Unreadable(String),
+    Setback(Setback),
     Stopping,
+}
+
+impl<T: Into<Setback>> From<T> for Trouble {
+    fn from(setback: T) -> Self {
+        Self::Setback(setback.into())
+    }
 }
 
 impl Transfer for Source<'_> {
     fn step(&mut self) -> Result<(), Setback> {
-        let (mut session, mut batch) = match self.work.take() {
-            Some(work) => work,
-            None => (self.link.open()?, Batch::default()),
-        };
-        let outcome = self.ready_producer().and_then(|producer| {
-            let moved = self.move_batch(&mut session, &mut batch, &producer);
-            self.producer = Some(producer);
-            moved.or_else(|trouble| self.recover(trouble, &mut session, &mut batch))
-        });
-        if !session.is_in_doubt() {
-            self.work = Some((session, batch));
+        let mut work = self.work.take().map_or_else(|| self.connect(), Ok)?;
+        let outcome = self.move_batch(&mut work);
+        if work.session.is_in_doubt() || matches!(outcome, Err(Trouble::Stopping)) {
+            self.outbox.clear();
+        } else {
+            self.work = Some(work);
         }
-        outcome
+        match outcome {
+            Ok(()) | Err(Trouble::Stopping) => Ok(()),
+            Err(Trouble::Setback(setback)) => Err(setback),
+        }
     }
 }
 
 impl<'a> Source<'a> {
     pub fn new(spec: &'a SourceSpec, link: Link<'a>) -> Self {
-        let (settings, limit) = (spec.producer.clone(), BatchLimit::new(spec.batch_size));
-        Self { spec, context: link.context, link, settings, limit, work: None, producer: None }
+        let (context, outbox) = (link.context, Outbox::new(spec.producer.clone(), link.context));
+        Self { spec, context, link, outbox, work: None, rerun: None, has_dead_letter_topic: false }
+    }
+
+    fn connect(&self) -> Result<Work<'a>, Setback> {
+        let mut session = self.link.open()?;
+        let dead_letter_queue = match &self.spec.errors.tolerance {
+            Tolerance::Queue(queue) => Some(session.call(|mq, _| mq.open_for_forwarding(queue))?),
+            _ => None,
+        };
+        Ok(Work { session, dead_letter_queue, batch: Batch::default() })
+    }
+
+    fn move_batch(&mut self, work: &mut Work) -> Result<(), Trouble> {
+        if work.batch.is_empty() {
+            self.prepare_kafka()?;
+            self.fill(work)?;
+        }
+        if work.batch.is_empty() {
+            return Ok(());
+        }
+        let receipt = self.await_receipt(&mut work.batch)?;
+        self.forward_to_queue(work)?;
+        let mut batch = std::mem::take(&mut work.batch);
+        match batch.blocker.take() {
+            None => self.commit(&mut work.session, &batch, receipt),
+            Some(Blocker { index, cause }) => {
+                work.session.call(|connection, _| connection.back_out())?;
+                if index == 0 {
+                    return Err(Setback::Fail(cause).into());
+                }
+                self.rerun = Some(Rerun::of(batch.entries, index));
+                Ok(())
+            }
+        }
     }
 
     /// No message is got while Kafka is known to be away.
-    fn ready_producer(&mut self) -> Result<Producer, Setback> {
-        let mut producer = match self.producer.take() {
-            Some(producer) => producer,
-            None => Producer::new(&self.settings, &self.context.id.to_string(), &self.spec.topic).map_err(
-                |cause| Setback::Fail(format!("The Kafka producer could not be created: {cause}")),
-            )?,
-        };
-        if let Err(cause) = producer.check_ready() {
-            self.producer = Some(producer);
-            return Err(Setback::wait(Peer::Kafka, Pace::Outage, cause));
-        }
-        Ok(producer)
-    }
-
-    fn move_batch(
-        &mut self,
-        session: &mut Session,
-        batch: &mut Batch,
-        producer: &Producer,
-    ) -> Result<(), Trouble> {
-        if batch.messages == 0 {
-            self.fill(session, batch, producer)?;
-        } else {
-            batch.records.iter().try_for_each(|record| producer.send(record)).map_err(Trouble::Kafka)?;
-        }
-        if batch.messages > 0 {
-            let receipt = self.await_receipt(producer)?;
-            self.commit(session, std::mem::take(batch), receipt)?;
+    fn prepare_kafka(&mut self) -> Result<(), Setback> {
+        let flow = &self.spec.flow;
+        // Asking for a topic can create it, and a router may never write to this one.
+        self.outbox.check_ready(Some(&flow.topic).filter(|_| !flow.stages.routes()))?;
+        if let Some(topic) = self.spec.errors.dead_letter_topic().filter(|_| !self.has_dead_letter_topic) {
+            topic.ensure(&self.spec.producer)?;
+            self.has_dead_letter_topic = true;
         }
         Ok(())
     }
 
-    /// Sends each record as its message is got, so that Kafka works while MQ does.
-    fn fill(&self, session: &mut Session, batch: &mut Batch, producer: &Producer) -> Result<(), Trouble> {
-        let mut wait = GET_SLICE;
-        let mut started = None;
-        while self.limit.has_room(batch) {
+    fn fill(&mut self, Work { session, batch, .. }: &mut Work) -> Result<(), Trouble> {
+        let mut rerun = self.rerun.take();
+        let limit = rerun.as_ref().map_or(self.spec.batch_size, |rerun| rerun.messages);
+        let (mut wait, mut started) = (GET_SLICE, None);
+        while batch.has_room(limit) {
             let message = match self.get(session, wait) {
                 Ok(Some(message)) => message,
                 Ok(None) => break,
                 // What was got so far is still in the unit of work, and must be delivered.
-                Err(error) if batch.messages > 0 && ends_batch_early(&error) => break,
+                Err(error) if !batch.is_empty() && ends_batch_early(&error) => break,
                 // The server may have got the message before finding that the channel cannot carry it.
                 Err(error) if error.remedy() == Remedy::RejectMessage => {
-                    batch.messages += 1;
-                    batch.last = None;
-                    return Err(Trouble::Unreadable(error.to_string()));
+                    batch.block(batch.entries.len(), self.last_words("The next message", error));
+                    break;
                 }
-                Err(error) => return Err(Trouble::Mq(error)),
+                Err(error) => return Err(error.into()),
             };
-            batch.messages += 1;
-            batch.bytes += message.data.len();
-            let record = record::build(&message, self.spec);
-            batch.last = Some(message.descriptor);
-            let record = record.map_err(Trouble::Unreadable)?;
-            let sent = producer.send(&record);
-            batch.records.push(record);
-            sent.map_err(Trouble::Kafka)?;
+            let recalled = rerun.as_mut().and_then(|rerun| rerun.recall(&message));
+            let is_new = recalled.is_none();
+            batch.held_bytes += message.data.len();
+            batch.entries.push(Entry { message, fate: recalled.unwrap_or(Fate::Open) });
+            if is_new && !self.send_last(batch)? {
+                break;
+            }
 
             wait = self.spec.next_message_wait;
             if let Some(limit) = self.spec.batch_time_limit {
@@ -133,6 +149,25 @@ impl<'a> Source<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Gives the message that was just got its fate, and says whether the outbox has room for more.
+    fn send_last(&mut self, batch: &mut Batch) -> Result<bool, Trouble> {
+        let index = batch.entries.len() - 1;
+        let entry = &mut batch.entries[index];
+        let convert = || self.spec.flow.run(&entry.message, &mut ());
+        let record = match self.spec.errors.retry.attempt(&self.context.stop, convert) {
+            Attempt::Passed(record) => {
+                entry.fate =
+                    record.as_ref().map_or(Fate::Filtered, |record| Fate::Record(record.topic.clone()));
+                record
+            }
+            Attempt::Failed(fault) => self.set_aside(batch, index, &fault),
+            Attempt::Interrupted => return Err(Trouble::Stopping),
+        };
+        let Some(record) = record else { return Ok(true) };
+        batch.held_bytes += record.size().saturating_sub(batch.entries[index].message.data.len());
+        Ok(self.outbox.push(index, record))
     }
 
     fn get(&self, session: &mut Session, mut wait: Duration) -> Result<Option<Message>, MqError> {
@@ -147,81 +182,34 @@ impl<'a> Source<'a> {
         Ok(None)
     }
 
-    /// Holds the batch through a Kafka outage, because backing out would make good messages look poisoned.
-    fn await_receipt(&self, producer: &Producer) -> Result<Receipt, Trouble> {
-        let (mut fewest_pending, mut progress_at) = (usize::MAX, Instant::now());
+    /// The receipt covers every record of the batch, or every one ahead of its blocker.
+    fn await_receipt(&mut self, batch: &mut Batch) -> Result<Receipt, Trouble> {
         loop {
-            match producer.flush(FLUSH_SLICE) {
-                Delivery::Acknowledged(receipt) => return Ok(receipt),
-                Delivery::Refused(refusal) => return Err(Trouble::Kafka(refusal)),
-                Delivery::Pending { records } if records < fewest_pending => {
-                    (fewest_pending, progress_at) = (records, Instant::now());
-                }
-                Delivery::Pending { .. } if progress_at.elapsed() < ACKNOWLEDGEMENT_PATIENCE => {}
-                Delivery::Pending { .. } if self.context.stop.is_requested() => {
-                    return Err(Trouble::Stopping);
-                }
-                Delivery::Pending { .. } => {
-                    self.context.monitor.waiting(Peer::Kafka, &producer.explain_delay())
-                }
+            let (index, topic, why) = match self.outbox.settle() {
+                Ok(receipt) => return Ok(receipt),
+                Err(Holdup::Setback(setback)) => return Err(setback.into()),
+                Err(Holdup::Stopping) => return Err(Trouble::Stopping),
+                Err(Holdup::Refused { tag, topic, why }) => (tag, topic, why),
+            };
+            if let Fate::DeadLetterRecord(cause) = &batch.entries[index].fate {
+                let cause = format!("{cause}. Nor can it go to dead-letter topic {topic}: {why}");
+                self.block(batch, index, cause);
+            } else if let Some(letter) =
+                self.set_aside(batch, index, &Place::PRODUCE.fault(DataError::new(why)))
+            {
+                self.outbox.replace_refused(index, letter);
+            }
+            if batch.blocker.as_ref().is_some_and(|blocker| blocker.index == index) {
+                self.outbox.clear();
             }
         }
     }
 
-    fn commit(&mut self, session: &mut Session, batch: Batch, _: Receipt) -> Result<(), Trouble> {
-        session.call(|connection, _| connection.commit()).map_err(Trouble::Mq)?;
-        self.limit.committed();
-        self.context.used_topic(&self.spec.topic);
-        self.context.monitor.moved(batch.messages, batch.bytes);
+    fn commit(&self, session: &mut Session, batch: &Batch, _: Receipt) -> Result<(), Trouble> {
+        session.call(|connection, _| connection.commit())?;
+        batch.topics().iter().for_each(|topic| self.context.used_topic(topic));
+        self.context.monitor.moved(&batch.tally());
         Ok(())
-    }
-
-    fn recover(&mut self, trouble: Trouble, session: &mut Session, batch: &mut Batch) -> Result<(), Setback> {
-        if matches!(&trouble, Trouble::Kafka(refusal) if *refusal != Refusal::TooLargeToSend) {
-            self.producer = None;
-        }
-        let refusal = match trouble {
-            Trouble::Stopping => return Ok(()),
-            Trouble::Mq(error) => return Err(error.into()),
-            Trouble::Kafka(Refusal::Unavailable(cause)) => {
-                return Err(Setback::wait(Peer::Kafka, Pace::Outage, cause));
-            }
-            Trouble::Kafka(refusal) => Ok(refusal),
-            Trouble::Unreadable(cause) => Err(cause),
-        };
-        let batch = std::mem::take(batch);
-        session.call(|connection, _| connection.back_out())?;
-        if refusal == Ok(Refusal::TooLargeForTopic) {
-            self.settings.halve_batches();
-        }
-        match self.limit.refused(batch.messages) {
-            AfterRefusal::GoOneByOne => Ok(()),
-            AfterRefusal::Fail => Err(Setback::Fail(format!(
-                "{} cannot be sent to topic {}, and stays on queue {}: {}",
-                batch.last.map_or("The next message".into(), |last| {
-                    format!("Message {} ({} bytes)", last.message_id(), batch.bytes)
-                }),
-                self.spec.topic,
-                self.spec.queue,
-                refusal.map_or_else(|cause| cause, |refusal| self.explain(refusal)),
-            ))),
-        }
-    }
-
-    fn explain(&self, refusal: Refusal) -> String {
-        match refusal {
-            Refusal::TooLargeToSend => format!(
-                "{WITH_OVERHEAD}, it is too large for the producer's max.request.size of {}. Raise \
-                 producer.override.max.request.size, and the topic's max.message.bytes with it",
-                self.settings.max_request_size()
-            ),
-            Refusal::TooLargeForTopic => {
-                let limit = kafka::topic_size_limit(self.settings.bootstrap_servers(), &self.spec.topic);
-                let limit = limit.map(|bytes| format!(" of {bytes}")).unwrap_or_default();
-                format!("{WITH_OVERHEAD}, it is too large for the topic's max.message.bytes{limit}")
-            }
-            Refusal::Invalid(cause) | Refusal::Unavailable(cause) => format!("Kafka refuses it: {cause}"),
-        }
     }
 }
 

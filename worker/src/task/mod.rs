@@ -19,6 +19,9 @@ pub(crate) use setback::{Pace, Peer, Setback};
 pub(crate) use stop::Stop;
 pub(crate) use watchdog::Watchdog;
 
+/// Transforms can nest a record further than its converter allows. Only the pages in use take memory.
+const STACK_BYTES: usize = 8 * 1024 * 1024;
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TaskId {
     pub connector: String,
@@ -121,7 +124,8 @@ impl TaskHandle {
                 outcome.unwrap_or_else(|_| Err("A bug in mqferry ended the task; see the log".into()));
             context.monitor.ended(outcome.err());
         };
-        if let Err(error) = std::thread::Builder::new().name("task".into()).spawn(run) {
+        if let Err(error) = std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES).spawn(run)
+        {
             monitor.ended(Some(format!("The task's thread could not be started: {error}")));
         }
         Self { stop, ended }

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tracing::{Span, debug, error, info, warn};
 
 use super::{Peer, Report, Reporter};
-use crate::metrics::TaskMetrics;
+use crate::metrics::{Tally, TaskMetrics};
 use crate::providers::Secrets;
 
 /// An outage that lasts is logged again this often.
@@ -30,6 +30,7 @@ struct State {
     /// Whether the log knows of the current wait.
     logged: bool,
     budget: LogBudget,
+    bad_message_budget: LogBudget,
     ended: bool,
 }
 
@@ -37,8 +38,14 @@ impl Monitor {
     pub fn new(report: Reporter, metrics: TaskMetrics, span: Span) -> Self {
         report(Report::Running);
         let now = Instant::now();
-        let state =
-            State { waiting: None, logged_at: now, logged: false, budget: LogBudget::new(now), ended: false };
+        let state = State {
+            waiting: None,
+            logged_at: now,
+            logged: false,
+            budget: LogBudget::new(now),
+            bad_message_budget: LogBudget::new(now),
+            ended: false,
+        };
         Self {
             report,
             metrics,
@@ -63,7 +70,7 @@ impl Monitor {
         self.secrets.get_or_init(|| secrets.put_in_use());
     }
 
-    fn hide(&self, text: &str) -> String {
+    pub fn hide(&self, text: &str) -> String {
         self.secrets.get().map_or_else(|| text.into(), |secrets| secrets.hide(text))
     }
 
@@ -73,9 +80,17 @@ impl Monitor {
         }
     }
 
-    pub fn moved(&self, messages: usize, bytes: usize) {
-        debug!("Moved {messages} messages, {bytes} bytes");
-        self.metrics.moved(messages, bytes);
+    pub fn moved(&self, tally: &Tally) {
+        debug!("Moved {} messages, {} bytes", tally.messages, tally.bytes);
+        self.metrics.moved(tally);
+    }
+
+    pub fn set_aside(&self, is_asked_for: bool, line: impl FnOnce() -> String) {
+        if is_asked_for {
+            error!("{}", self.hide(&line()));
+        } else if self.state.lock().bad_message_budget.spend(Instant::now()) {
+            warn!("{}", self.hide(&line()));
+        }
     }
 
     pub fn waiting(&self, peer: Peer, cause: &str) {

@@ -1,0 +1,33 @@
+//! The route that tries a config on a sample.
+
+use axum::Json;
+use axum::body::Bytes;
+use axum::extract::State;
+use mqferry_client::{Payload, Trial, TrialRequest};
+use mqferry_control::{Control, Sample};
+
+use crate::error::{ApiError, ApiResult};
+use crate::extract::JsonBody;
+use crate::shapes;
+
+pub(crate) async fn run(
+    State(control): State<Control>,
+    JsonBody(request): JsonBody<TrialRequest>,
+) -> ApiResult<Json<Trial>> {
+    let headers = request.headers.into_iter().map(|(name, value)| Ok((name, bytes(value, "headers")?)));
+    let sample = Sample {
+        is_bytes: matches!(request.value, Some(Payload::Binary { .. })),
+        value: bytes(request.value, "value")?,
+        key: bytes(request.key, "key")?,
+        headers: headers.collect::<ApiResult<_>>()?,
+        topic: request.topic,
+        timestamp: request.timestamp,
+    };
+    Ok(Json(control.try_sample(shapes::config(request.config)?, sample).await?))
+}
+
+fn bytes(payload: Option<Payload>, field: &str) -> ApiResult<Option<Bytes>> {
+    let malformed =
+        || ApiError::bad_request(format!("Invalid request body: {field}: it is not valid base64"));
+    payload.map(|payload| payload.into_bytes().map(Bytes::from).ok_or_else(malformed)).transpose()
+}

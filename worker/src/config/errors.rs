@@ -1,0 +1,94 @@
+//! The `errors.*` keys.
+
+use mqferry_config::{Key, Reader, keys};
+
+use super::{Direction, common};
+use crate::errors::{DeadLetterTopic, ErrorPolicy, Retry, Tolerance};
+
+keys! {
+    TOLERANCE = Key::choice("errors.tolerance", &["none", "all"])
+        .doc("With `all`, a bad message becomes a dead letter, or else is skipped. With `none` it fails the task.");
+    TOPIC = Key::text("errors.deadletterqueue.topic.name").doc("The Kafka topic for dead letters.");
+    REPLICAS = Key::number("errors.deadletterqueue.topic.replication.factor", "3", -1, i16::MAX as i64)
+        .doc("For creating that topic. If it is not set and there are fewer brokers, their default applies.");
+    CONTEXT_HEADERS = Key::flag("errors.deadletterqueue.context.headers.enable", false)
+        .doc("Add headers that say where a dead letter came from, and why.");
+    QUEUE = Key::text("errors.deadletterqueue.queue.name")
+        .doc("A source's MQ queue for dead letters, in place of a topic.");
+    LOG = Key::flag("errors.log.enable", false)
+        .doc("Log every bad message. Otherwise the log has the first few, and then one a minute.");
+    LOG_PAYLOADS = Key::flag("errors.log.include.messages", false)
+        .doc("With `errors.log.enable`, quote the first 200 bytes and the part at fault.");
+    RETRY_TIMEOUT = Key::number("errors.retry.timeout", "0", -1, i64::MAX)
+        .doc("Milliseconds for which a converter's or transform's passing fault is retried. -1 is without end.");
+    RETRY_DELAY = Key::number("errors.retry.delay.max.ms", "60000", 0, i64::MAX)
+        .doc("The longest pause between those retries, which start at 300 ms.");
+}
+
+/// `is_source` says whether the connector reads the topic or the queue of a given name.
+pub(super) fn policy(
+    reader: &mut Reader,
+    direction: Direction,
+    is_source: impl Fn(&str) -> bool,
+) -> ErrorPolicy {
+    let topic = reader.parse(&TOPIC, |name| match direction {
+        Direction::Sink if is_source(name) => {
+            Err("the sink reads this topic, and would read its own dead letters".into())
+        }
+        _ => common::topic_name(name),
+    });
+    let queue = reader.parse(&QUEUE, |name| {
+        let queue: mqferry_mq::Destination = name.parse()?;
+        match direction {
+            Direction::Sink => Err(format!("a sink's dead letters go to a topic. Set {}", TOPIC.name)),
+            _ if topic.is_some() => Err(format!("{} is set too. Choose one", TOPIC.name)),
+            _ if is_source(queue.queue()) => {
+                Err("the source reads this queue, and would read its own dead letters".into())
+            }
+            _ => Ok(queue),
+        }
+    });
+    let mut warnings = Vec::new();
+    let context_headers = reader.flag(&CONTEXT_HEADERS);
+    let tolerance = match (reader.is(&TOLERANCE, "all"), topic, queue) {
+        (false, None, None) => Tolerance::None,
+        (false, topic, _) => {
+            let key = if topic.is_some() { TOPIC.name } else { QUEUE.name };
+            warnings.push(format!(
+                "{key} has no effect without errors.tolerance=all: a bad message fails the task."
+            ));
+            Tolerance::None
+        }
+        (true, Some(name), _) => {
+            let replicas = reader.is_set(&REPLICAS).then(|| reader.text(&REPLICAS)?.parse().ok()).flatten();
+            if replicas == Some(0) {
+                reader.reject(&REPLICAS, "expected 1 or more, or -1 for the brokers' default");
+            }
+            Tolerance::Topic(DeadLetterTopic { name: name.into(), replicas, context_headers })
+        }
+        (true, None, Some(queue)) => {
+            if context_headers {
+                warnings.push(format!(
+                    "{} has no effect: a message goes to the queue unchanged.",
+                    CONTEXT_HEADERS.name
+                ));
+            }
+            Tolerance::Queue(queue)
+        }
+        (true, None, None) => {
+            warnings.push(format!(
+                "With errors.tolerance=all and no {}, bad messages are dropped for good.",
+                TOPIC.name
+            ));
+            Tolerance::Skip
+        }
+    };
+    reader.findings.warnings.extend(warnings);
+    let timeout = (!reader.is(&RETRY_TIMEOUT, "-1")).then(|| reader.millis(&RETRY_TIMEOUT));
+    ErrorPolicy {
+        tolerance,
+        retry: Retry { timeout, longest_pause: reader.millis(&RETRY_DELAY) },
+        logs_all: reader.flag(&LOG),
+        logs_payloads: reader.flag(&LOG) && reader.flag(&LOG_PAYLOADS),
+    }
+}

@@ -1,0 +1,70 @@
+//! The keys for converters and transforms.
+
+use mqferry_config::{Config, Findings, Key, Reader, keys, names_class};
+use mqferry_record::converter::{self, CLASSES};
+use mqferry_record::{Chain, Role};
+
+use super::WorkerDefaults;
+use crate::flow::{NamedConverter, Place, Stage, Stages};
+
+keys! {
+    KEY = Key::class("key.converter").doc("Default: the worker's, or else `StringConverter`.");
+    VALUE = Key::class("value.converter").doc("Default: the worker's.");
+    HEADER = Key::class("header.converter").doc("Default: the worker's, or else `SimpleHeaderConverter`.");
+    _ = Key::list("transforms").doc("The aliases of the [transforms](records.md#transforms), in order.");
+    _ = Key::list("predicates").doc("The aliases of the predicates that they may name.");
+}
+
+pub(super) fn read(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Stages> {
+    let mut read = |key, role, stage, fallback| inheriting(reader, defaults, key, role, stage, fallback);
+    let key = read(&KEY, Role::Key, Stage::KeyConverter, Some("StringConverter"));
+    let value = read(&VALUE, Role::Value, Stage::ValueConverter, None);
+    let header = read(&HEADER, Role::Header, Stage::HeaderConverter, Some("SimpleHeaderConverter"));
+    let chain = Chain::configure(reader.config, &mut reader.findings);
+    Some(Stages { key: key?, value: value?, header: header?, chain: chain? })
+}
+
+/// As in Connect, a converter and its options come from the same place: the connector, or else the worker.
+fn inheriting(
+    reader: &mut Reader,
+    defaults: &WorkerDefaults,
+    key: &Key,
+    role: Role,
+    stage: Stage,
+    fallback: Option<&str>,
+) -> Option<NamedConverter> {
+    if reader.text(key).is_some() {
+        return named(reader.config, key.name, role, stage, &mut reader.findings);
+    }
+    let is_option = |name: &&String| name.strip_prefix(key.name).is_some_and(|rest| rest.starts_with('.'));
+    for option in reader.config.keys().filter(is_option) {
+        let why = format!("because the connector does not set {} itself", key.name);
+        reader.findings.warnings.push(format!("The key {option:?} is ignored, {why}."));
+    }
+    let inherited = defaults.config().iter().filter(|(name, _)| name.starts_with(key.name));
+    let mut config: Config = inherited.map(|(name, value)| (name.clone(), value.clone())).collect();
+    config.retain(|name, value| name != key.name || !value.trim().is_empty());
+    if let Some(class) = fallback {
+        config.entry(key.name.into()).or_insert_with(|| class.into());
+    }
+    let mut findings = Findings::default();
+    let converter = named(&config, key.name, role, stage, &mut findings);
+    for problem in findings.problems {
+        let origin = if config.contains_key(key.name) { " (it is the worker's setting)" } else { "" };
+        reader.findings.problem(&problem.key, problem.message + origin);
+    }
+    converter
+}
+
+fn named(
+    config: &Config,
+    key: &str,
+    role: Role,
+    stage: Stage,
+    findings: &mut Findings,
+) -> Option<NamedConverter> {
+    let converter = converter::configure(config, key, role, findings)?;
+    let name = config.get(key)?.trim();
+    let class = CLASSES.iter().find(|class| names_class(name, class.name, "Converter"))?;
+    Some(NamedConverter { place: Place::of(stage, class.name), converter })
+}

@@ -1,0 +1,99 @@
+//! The records that go to a dead-letter topic.
+
+use bytes::Bytes;
+use mqferry_mq::{Destination, Message, jms};
+use mqferry_record::Text;
+
+use crate::clock;
+use crate::flow::{Fault, SourceFlow};
+use crate::kafka::{self, Headers, ProducerSettings};
+use crate::task::{Context, Setback};
+
+const PREFIX: &str = "__connect.errors.";
+/// What Kafka Connect's converters and transforms throw, and what readers of these topics expect.
+const EXCEPTION: &str = "org.apache.kafka.connect.errors.DataException";
+
+#[derive(Clone, Debug)]
+pub(crate) struct DeadLetterTopic {
+    pub name: Text,
+    pub replicas: Option<i32>,
+    pub context_headers: bool,
+}
+
+impl DeadLetterTopic {
+    pub fn ensure(&self, settings: &ProducerSettings) -> Result<(), Setback> {
+        kafka::ensure_dead_letter_topic(settings, &self.name.to_str(), self.replicas)
+    }
+
+    /// A sink's, with the key, value, headers and timestamp as they were.
+    pub fn of_record(
+        &self,
+        stored: &kafka::Record,
+        offset: i64,
+        fault: &Fault,
+        context: &Context,
+    ) -> kafka::Record {
+        let mut letter = kafka::Record { topic: self.name.clone(), partition: None, ..stored.clone() };
+        let origin = [
+            ("topic", stored.topic.to_string()),
+            ("partition", stored.partition.unwrap_or_default().to_string()),
+            ("offset", offset.to_string()),
+        ];
+        self.add_context(&mut letter.headers, origin.into_iter().chain(cause(fault, context)));
+        letter
+    }
+
+    /// A source's. Its value is the body, unconverted.
+    pub fn of_message(
+        &self,
+        message: &Message,
+        (queue, flow): (&Destination, &SourceFlow),
+        fault: &Fault,
+        context: &Context,
+    ) -> kafka::Record {
+        let raw = jms::read_raw(message);
+        let (value, ccsid) = match &raw {
+            Ok(raw) if flow.jms_body => (raw.body.clone(), raw.ccsid),
+            _ => (message.data.clone(), message.descriptor.ccsid()),
+        };
+        let timestamp = raw.ok().and_then(|raw| raw.timestamp).filter(|millis| *millis > 0);
+        let origin = [
+            ("jms.message.id", message.descriptor.message_id()),
+            ("jms.timestamp", timestamp.unwrap_or_default().to_string()),
+            ("mq.queue", queue.to_string()),
+            ("mq.ccsid", ccsid.to_string()),
+            ("timestamp", clock::now_ms().to_string()),
+        ];
+        let mut headers = Headers::new();
+        let topic = [("topic", flow.topic.to_string())];
+        self.add_context(&mut headers, topic.into_iter().chain(cause(fault, context)).chain(origin));
+        kafka::Record {
+            topic: self.name.clone(),
+            value: Some(value),
+            timestamp,
+            headers,
+            ..Default::default()
+        }
+    }
+
+    fn add_context(&self, headers: &mut Headers, context: impl Iterator<Item = (&'static str, String)>) {
+        if self.context_headers {
+            headers.extend(
+                context.map(|(name, text)| (format!("{PREFIX}{name}").into(), Some(Bytes::from(text)))),
+            );
+        }
+    }
+}
+
+fn cause(fault: &Fault, context: &Context) -> [(&'static str, String); 7] {
+    let message = context.monitor.hide(&fault.to_string());
+    [
+        ("connector.name", context.id.connector.clone()),
+        ("task.id", context.id.task.to_string()),
+        ("stage", fault.stage.connect_name().into()),
+        ("class.name", fault.class.into()),
+        ("exception.class.name", EXCEPTION.into()),
+        ("exception.message", message.clone()),
+        ("exception.stacktrace", format!("{EXCEPTION}: {message}\n")),
+    ]
+}

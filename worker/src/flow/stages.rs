@@ -1,0 +1,88 @@
+//! The part that Kafka Connect does for every connector: converters and transforms, in its order.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use mqferry_record::{Chain, Converter, Datum, Header, Record};
+
+use super::{Fault, Place, Stage, Watcher};
+use crate::kafka;
+
+#[derive(Clone, Debug)]
+pub(crate) struct NamedConverter {
+    pub place: Place<'static>,
+    pub converter: Arc<dyn Converter>,
+}
+
+impl NamedConverter {
+    pub fn read(&self, bytes: Option<Bytes>) -> Result<Datum, Fault> {
+        self.converter.read(bytes).map_err(|error| self.place.fault(error))
+    }
+
+    pub fn write(&self, datum: Datum) -> Result<Option<Bytes>, Fault> {
+        self.converter.write(datum).map_err(|error| self.place.fault(error))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stages {
+    pub key: NamedConverter,
+    pub value: NamedConverter,
+    pub header: NamedConverter,
+    pub chain: Chain,
+}
+
+impl Stages {
+    /// Whether a record's topic can change.
+    pub fn routes(&self) -> bool {
+        self.chain.steps.iter().any(|step| step.class.ends_with("Router"))
+    }
+
+    pub fn decode(&self, stored: &kafka::Record, offset: i64) -> Result<Record, Fault> {
+        let header = |(name, value): &(_, Option<Bytes>)| {
+            Ok(Header { name: Clone::clone(name), datum: self.header.read(value.clone())? })
+        };
+        Ok(Record {
+            topic: stored.topic.clone(),
+            partition: stored.partition,
+            offset: Some(offset),
+            timestamp: stored.timestamp,
+            key: self.key.read(stored.key.clone())?,
+            value: self.value.read(stored.value.clone())?,
+            headers: stored.headers.iter().map(header).collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// `None` means that the record is filtered out.
+    pub fn transform(&self, mut record: Record, watcher: &mut impl Watcher) -> Result<Option<Record>, Fault> {
+        for step in &self.chain.steps {
+            let place = Place { stage: Stage::Transform, class: step.class, alias: &step.alias };
+            if !step.applies_to(&record).map_err(|error| place.fault(error.within("its predicate")))? {
+                watcher.bypassed(place);
+                continue;
+            }
+            let Some(changed) = step.transform.apply(record).map_err(|error| place.fault(error))? else {
+                watcher.dropped(place);
+                return Ok(None);
+            };
+            record = changed;
+            watcher.passed(place, &record);
+        }
+        Ok(Some(record))
+    }
+
+    pub fn encode(&self, record: Record) -> Result<kafka::Record, Fault> {
+        Ok(kafka::Record {
+            headers: self.encode_headers(record.headers)?,
+            key: self.key.write(record.key)?,
+            value: self.value.write(record.value)?,
+            topic: record.topic,
+            partition: record.partition,
+            timestamp: record.timestamp,
+        })
+    }
+
+    pub fn encode_headers(&self, headers: Vec<Header>) -> Result<kafka::Headers, Fault> {
+        headers.into_iter().map(|Header { name, datum }| Ok((name, self.header.write(datum)?))).collect()
+    }
+}

@@ -1,0 +1,210 @@
+//! Holds records until Kafka has acknowledged them all, through outages and new producers.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use mqferry_record::Text;
+
+use super::producer::{Delivery, Producer, Receipt, Refusal};
+use super::{ProducerSettings, Record, admin};
+use crate::task::{Context, Pace, Peer, Setback};
+
+const FLUSH_SLICE: Duration = Duration::from_millis(250);
+/// How long without an acknowledgement before the status says so, or a stopping task gives up.
+const ACKNOWLEDGEMENT_PATIENCE: Duration = Duration::from_secs(2);
+/// Explains why a message just under a limit is refused.
+const WITH_OVERHEAD: &str = "with Kafka's record overhead of up to about 100 bytes";
+
+pub(crate) struct Outbox<'a> {
+    settings: ProducerSettings,
+    context: &'a Context,
+    producer: Option<Producer>,
+    letters: Vec<Letter>,
+    /// The letters before this one are with the current producer.
+    sent: usize,
+    /// Kafka refuses a whole batch for one record, so after a refusal each waits for its own answer.
+    one_by_one: bool,
+    /// The topic refused a size. Unless one record turns out too large, that was a Kafka batch's.
+    suspects_batch_size: bool,
+}
+
+struct Letter {
+    /// The caller's number for it.
+    tag: usize,
+    record: Record,
+    ticket: Option<usize>,
+}
+
+/// Why [`Outbox::settle`] has no receipt yet.
+pub(crate) enum Holdup {
+    Setback(Setback),
+    Stopping,
+    /// Kafka will never take this record. All before it are acknowledged, and it has left the outbox.
+    Refused {
+        tag: usize,
+        topic: Text,
+        why: String,
+    },
+}
+
+impl From<Setback> for Holdup {
+    fn from(setback: Setback) -> Self {
+        Self::Setback(setback)
+    }
+}
+
+impl<'a> Outbox<'a> {
+    pub fn new(settings: ProducerSettings, context: &'a Context) -> Self {
+        Self {
+            settings,
+            context,
+            producer: None,
+            letters: Vec::new(),
+            sent: 0,
+            one_by_one: false,
+            suspects_batch_size: false,
+        }
+    }
+
+    /// Fails while Kafka, or the topic if one is named, is known to be away.
+    pub fn check_ready(&mut self, topic: Option<&Text>) -> Result<(), Setback> {
+        self.producer()?.check_ready(topic).map_err(|cause| Setback::wait(Peer::Kafka, Pace::Outage, cause))
+    }
+
+    /// Sends at once if it can, so that Kafka works while MQ does. `false` means that [`Self::settle`] is due.
+    pub fn push(&mut self, tag: usize, record: Record) -> bool {
+        self.letters.push(Letter { tag, record, ticket: None });
+        !self.one_by_one && self.sent + 1 == self.letters.len() && matches!(self.send_next(), Ok(None))
+    }
+
+    /// Puts a record in the place of the one that was just refused.
+    pub fn replace_refused(&mut self, tag: usize, record: Record) {
+        self.letters.insert(0, Letter { tag, record, ticket: None });
+    }
+
+    /// Forgets every record. Those that were sent may still arrive.
+    pub fn clear(&mut self) {
+        self.letters.clear();
+        (self.sent, self.one_by_one) = (0, false);
+    }
+
+    pub fn settle(&mut self) -> Result<Receipt, Holdup> {
+        loop {
+            let mut unsendable = None;
+            while self.sent < self.letters.len()
+                && unsendable.is_none()
+                && !(self.one_by_one && self.sent > 0)
+            {
+                unsendable = self.send_next()?;
+            }
+            let refusal = match self.await_answers()? {
+                Ok(receipt) => {
+                    self.letters.drain(..std::mem::take(&mut self.sent));
+                    match unsendable {
+                        Some(Refusal::TooLargeToSend) => {
+                            return Err(self.refuse_first(Refusal::TooLargeToSend));
+                        }
+                        Some(refusal) => refusal,
+                        None if self.letters.is_empty() => {
+                            self.one_by_one = false;
+                            if std::mem::take(&mut self.suspects_batch_size) {
+                                self.settings.halve_batches();
+                                self.discard_producer();
+                            }
+                            return Ok(receipt);
+                        }
+                        None => continue,
+                    }
+                }
+                Err(refusal) => refusal,
+            };
+            self.discard_producer();
+            match refusal {
+                Refusal::Unavailable(cause) => {
+                    return Err(Setback::wait(Peer::Kafka, Pace::Outage, cause).into());
+                }
+                refusal if self.one_by_one && !self.letters.is_empty() => {
+                    return Err(self.refuse_first(refusal));
+                }
+                Refusal::TooLargeForTopic => self.suspects_batch_size = true,
+                _ => {}
+            }
+            self.one_by_one = true;
+        }
+    }
+
+    fn producer(&mut self) -> Result<&mut Producer, Setback> {
+        let producer = match self.producer.take() {
+            Some(producer) => producer,
+            None => Producer::new(&self.settings, &self.context.id.to_string()).map_err(|cause| {
+                Setback::Fail(format!("The Kafka producer could not be created: {cause}"))
+            })?,
+        };
+        Ok(self.producer.insert(producer))
+    }
+
+    fn send_next(&mut self) -> Result<Option<Refusal>, Setback> {
+        let topic = self.letters[self.sent].record.topic.clone();
+        if !self.producer()?.knows(&topic) {
+            self.check_ready(Some(&topic))?;
+        }
+        let (letter, producer) = (&mut self.letters[self.sent], self.producer.as_mut());
+        let producer = producer.ok_or_else(|| Setback::Fail("The Kafka producer is gone".into()))?;
+        match producer.send(&letter.record) {
+            Ok(ticket) => (letter.ticket, self.sent) = (Some(ticket), self.sent + 1),
+            Err(refusal) => return Ok(Some(refusal)),
+        }
+        Ok(None)
+    }
+
+    /// Waits through an outage, because a source's backout would make good messages look poisoned.
+    fn await_answers(&mut self) -> Result<Result<Receipt, Refusal>, Holdup> {
+        let (context, topic) = (self.context, self.letters.last().map(|last| last.record.topic.clone()));
+        let producer = self.producer()?;
+        let (mut fewest_pending, mut progress_at) = (usize::MAX, Instant::now());
+        loop {
+            match producer.flush(FLUSH_SLICE) {
+                Delivery::Acknowledged(receipt) => return Ok(Ok(receipt)),
+                Delivery::Refused(refusal) => return Ok(Err(refusal)),
+                Delivery::Pending { records } if records < fewest_pending => {
+                    (fewest_pending, progress_at) = (records, Instant::now());
+                }
+                Delivery::Pending { .. } if progress_at.elapsed() < ACKNOWLEDGEMENT_PATIENCE => {}
+                Delivery::Pending { .. } if context.stop.is_requested() => return Err(Holdup::Stopping),
+                Delivery::Pending { .. } => {
+                    context
+                        .monitor
+                        .waiting(Peer::Kafka, &producer.explain_delay(&topic.clone().unwrap_or_default()));
+                }
+            }
+        }
+    }
+
+    /// What a spent producer got acknowledged is not sent again.
+    fn discard_producer(&mut self) {
+        let acknowledged: HashSet<usize> =
+            self.producer.take().into_iter().flat_map(Producer::close).collect();
+        self.letters
+            .retain_mut(|letter| !letter.ticket.take().is_some_and(|ticket| acknowledged.contains(&ticket)));
+        self.sent = 0;
+    }
+
+    fn refuse_first(&mut self, refusal: Refusal) -> Holdup {
+        let Letter { tag, record: Record { topic, .. }, .. } = self.letters.remove(0);
+        let why = match refusal {
+            Refusal::TooLargeToSend => format!(
+                "{WITH_OVERHEAD}, it is too large for the producer's max.request.size of {}. Raise \
+                 producer.override.max.request.size, and the topic's max.message.bytes with it",
+                self.settings.max_request_size()
+            ),
+            Refusal::TooLargeForTopic => {
+                self.suspects_batch_size = false;
+                let limit = admin::topic_size_limit(&self.settings, &topic.to_str());
+                let limit = limit.map(|bytes| format!(" of {bytes}")).unwrap_or_default();
+                format!("{WITH_OVERHEAD}, it is too large for the topic's max.message.bytes{limit}")
+            }
+            Refusal::Invalid(cause) | Refusal::Unavailable(cause) => format!("Kafka refuses it: {cause}"),
+        };
+        Holdup::Refused { tag, topic, why }
+    }
+}
