@@ -82,15 +82,15 @@ impl Date {
     }
 
     pub fn week_of_year(&self) -> i64 {
-        if self.is_in_next_years_week() { 1 } else { self.week_since(month_start(self.year, 0)) }
+        let is_in_next_years = self.number >= on_or_before(month_start(self.year + 1, 0), 0);
+        if is_in_next_years { 1 } else { self.week_since(month_start(self.year, 0)) }
     }
 
     pub fn week_year(&self) -> i64 {
-        self.year + i64::from(self.is_in_next_years_week())
-    }
-
-    fn is_in_next_years_week(&self) -> bool {
-        self.number >= on_or_before(month_start(self.year + 1, 0), 0)
+        // Before Christ, Java takes the weekday of New Year from the year with the opposite sign.
+        let new_year = month_start(if self.year > 0 { self.year + 1 } else { -self.year }, 0);
+        let days_left = month_start(self.year + 1, 0) - self.number;
+        self.year + i64::from(days_left <= new_year - on_or_before(new_year, 0))
     }
 
     fn week_since(&self, start: i64) -> i64 {

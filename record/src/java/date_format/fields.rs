@@ -69,9 +69,10 @@ impl Fields {
 
     /// Milliseconds since 1970 on the wall clock.
     pub fn local_millis(&self) -> i64 {
-        if self.turn(WeekYear) > self.turn(Year) {
-            return self.with_week_date().local_millis();
-        }
+        if self.turn(WeekYear) > self.turn(Year) { self.with_week_date().millis() } else { self.millis() }
+    }
+
+    fn millis(&self) -> i64 {
         let time = self.time();
         self.day(time.div_euclid(DAY)).wrapping_mul(DAY).wrapping_add(time.rem_euclid(DAY))
     }
@@ -84,10 +85,11 @@ impl Fields {
             weekday = weekday.rem_euclid(7) + 1;
         }
         let mut first_week = Self::default();
+        first_week.set(Era, (Date::of(self.millis().div_euclid(DAY)).year > 0).into());
         first_week.set(Year, self.get(WeekYear, 0));
         first_week.set(WeekOfYear, 1);
         let days = week.wrapping_sub(1).wrapping_mul(7).wrapping_add(weekday as i32 - 1);
-        let date = Date::of(first_week.local_millis().wrapping_add(i64::from(days) * DAY).div_euclid(DAY));
+        let date = Date::of(first_week.millis().wrapping_add(i64::from(days) * DAY).div_euclid(DAY));
 
         let mut fields = self.clone();
         fields.set(Era, (date.year > 0).into());
@@ -127,10 +129,10 @@ impl Fields {
         let leader = self.leading_field();
         let [julian, gregorian] =
             [Rules::Julian, Rules::Gregorian].map(|rules| self.day_by(rules, year, leader) + carried_days);
-        let counts_from_new_year = matches!(leader, DayOfYear | WeekOfYear);
-        let is_gregorian = gregorian >= REFORM_DAY
-            && (year > REFORM_YEAR || !counts_from_new_year && (year == REFORM_YEAR || julian >= REFORM_DAY));
-        if is_gregorian { gregorian } else { julian }
+        // The days and weeks of 1582 are counted without its gap.
+        let is_reformed =
+            year > REFORM_YEAR || year == REFORM_YEAR && !matches!(leader, DayOfYear | WeekOfYear);
+        if is_reformed && gregorian >= REFORM_DAY { gregorian } else { julian }
     }
 
     fn day_by(&self, rules: Rules, year: i64, leader: Field) -> i64 {

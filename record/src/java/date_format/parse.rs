@@ -9,7 +9,7 @@ use crate::java::number::digit;
 struct Reader<'a> {
     rest: &'a str,
     fields: Fields,
-    zone: Zone,
+    zone: Option<Zone>,
     first_year: i32,
     /// The two digits of the year are those of `first_year`, so the century depends on the day.
     is_century_open: bool,
@@ -17,13 +17,8 @@ struct Reader<'a> {
 
 pub fn parse(items: &[Item], text: &str, century_start: i64) -> Option<i64> {
     let first_year = Date::of(century_start.div_euclid(DAY)).year as i32;
-    let mut reader = Reader {
-        rest: text,
-        fields: Fields::default(),
-        zone: Zone::default(),
-        first_year,
-        is_century_open: false,
-    };
+    let mut reader =
+        Reader { rest: text, fields: Fields::default(), zone: None, first_year, is_century_open: false };
     for (index, &item) in items.iter().enumerate() {
         match item {
             Item::Literal(c) => reader.rest = reader.rest.strip_prefix(c)?,
@@ -38,6 +33,7 @@ pub fn parse(items: &[Item], text: &str, century_start: i64) -> Option<i64> {
         return None;
     }
     let Reader { mut fields, zone, is_century_open, .. } = reader;
+    let zone = zone.unwrap_or_default();
     if is_century_open && zone.instant(fields.local_millis())? < century_start {
         fields.add_century();
     }
@@ -89,15 +85,17 @@ impl Reader<'_> {
     }
 
     fn name(&mut self, letter: char, width: usize) -> Option<()> {
-        let text = skip_blanks(self.rest);
+        let text = self.rest;
         let (field, names, first): (_, &[&str], _) = match letter {
             'G' => (Field::Era, &ERAS, 0),
             'M' | 'L' => (Field::Month, &MONTHS, 0),
             'E' => (Field::Weekday, &WEEKDAYS, 1),
             'a' => (Field::HalfDay, &HALF_DAYS, 0),
             _ => {
-                (self.zone, self.rest) =
-                    if letter == 'X' { Zone::iso(text, width)? } else { Zone::general(text)? };
+                let text = skip_blanks(text);
+                let (zone, rest) =
+                    if letter == 'X' { Zone::iso(text, width)? } else { Zone::general(text, self.zone)? };
+                (self.zone, self.rest) = (Some(zone), rest);
                 return Some(());
             }
         };

@@ -3,8 +3,8 @@
 use super::parse::strip_name;
 
 const HOUR: i64 = 3_600_000;
-/// 1 January 1972, since when no zone in `NAMES` has changed its standard time.
-const STABLE_SINCE: i64 = 63_072_000_000;
+/// 1 January 1972. Britain's standard time changed in 1971, and that of the others in `NAMES` before 1970.
+const BRITAIN_STABLE_SINCE: i64 = 63_072_000_000;
 
 /// With hours east of Greenwich. Java knows hundreds more, many of them ambiguous.
 const NAMES: [(&str, &str, i64); 19] = [
@@ -32,13 +32,16 @@ const NAMES: [(&str, &str, i64); 19] = [
 #[derive(Clone, Copy, Default)]
 pub struct Zone {
     offset: i64,
-    is_regional: bool,
+    /// Only a region's name has one.
+    valid_since: Option<i64>,
 }
 
 impl Zone {
     /// Refuses a date whose offset would need the zone's history.
     pub fn instant(self, local_millis: i64) -> Option<i64> {
-        (!self.is_regional || local_millis >= STABLE_SINCE).then(|| local_millis.wrapping_sub(self.offset))
+        self.valid_since
+            .is_none_or(|since| local_millis >= since)
+            .then(|| local_millis.wrapping_sub(self.offset))
     }
 
     /// Reads what `X`, `XX` or `XXX` stands for, and gives the text after it.
@@ -50,7 +53,7 @@ impl Zone {
     }
 
     /// Reads what `z` or `Z` stands for, and gives the text after it.
-    pub fn general(text: &str) -> Option<(Self, &str)> {
+    pub fn general(text: &str, earlier: Option<Self>) -> Option<(Self, &str)> {
         if text.starts_with(['+', '-']) {
             return offset(text, 2, Some(""));
         }
@@ -63,14 +66,18 @@ impl Zone {
         }
         if let Some(rest) = strip_name(text, "UTC").or_else(|| strip_name(text, "Coordinated Universal Time"))
         {
-            return Some((Self::default(), rest));
+            // In Java this name does not undo an offset.
+            return Some((earlier.unwrap_or_default(), rest)).filter(|(zone, _)| zone.valid_since.is_none());
         }
-        NAMES.iter().find_map(|&(short, long, hours)| {
-            let rest = strip_name(text, long).or_else(|| strip_name(text, short))?;
-            // More letters may spell a name that only Java knows.
-            (!rest.starts_with(char::is_alphabetic))
-                .then_some((Self { offset: hours * HOUR, is_regional: true }, rest))
-        })
+        let (short, hours, rest) = NAMES.iter().find_map(|&(short, long, hours)| {
+            Some((short, hours, strip_name(text, long).or_else(|| strip_name(text, short))?))
+        })?;
+        let valid_since = Some(if short == "BST" { BRITAIN_STABLE_SINCE } else { 0 });
+        let zone = Self { offset: hours * HOUR, valid_since };
+        // More letters may spell a name that only Java knows.
+        let is_clear =
+            !rest.starts_with(char::is_alphabetic) && earlier.is_none_or(|other| other.offset == zone.offset);
+        is_clear.then_some((zone, rest))
     }
 }
 
@@ -82,7 +89,7 @@ fn offset<'a>(text: &'a str, fewest_digits: usize, before_minutes: Option<&str>)
         Some(separator) => digits(rest.strip_prefix(separator)?, 2)?,
         None => (0, rest),
     };
-    let zone = Zone { offset: sign * (hours * HOUR + minutes * 60_000), is_regional: false };
+    let zone = Zone { offset: sign * (hours * HOUR + minutes * 60_000), valid_since: None };
     (hours < 24 && minutes < 60).then_some((zone, rest))
 }
 

@@ -2,6 +2,7 @@
 
 mod captures;
 mod class;
+mod lookbehind;
 mod parse;
 mod replacement;
 mod sets;

@@ -1,7 +1,5 @@
 //! Writes a parsed pattern in `fancy-regex`'s dialect.
 
-use std::collections::BTreeMap;
-
 use super::captures::Capture;
 use super::sets::{self, Set};
 use super::tree::{Anchor, Count, Greed, Node, Tree, UNBOUNDED};
@@ -35,20 +33,10 @@ pub struct Translation<'a> {
     captures: &'a [Capture],
     goal: Goal,
     engine: Engine,
-    cost: usize,
+    pub cost: usize,
     /// Groups, lookarounds and repetitions, each of which keeps a position or a count.
-    registers: usize,
+    pub registers: usize,
     is_in_lookaround: bool,
-}
-
-/// The ways to match a part of a lookbehind, by their length: `fancy-regex` needs that fixed.
-type ByLength = BTreeMap<usize, Way>;
-
-#[derive(Clone, Default)]
-struct Way {
-    source: String,
-    cost: usize,
-    is_choice: bool,
 }
 
 impl<'a> Translation<'a> {
@@ -77,7 +65,7 @@ impl<'a> Translation<'a> {
         self.cost + self.registers * self.registers / 4
     }
 
-    fn charge(&mut self, cost: usize) -> Result<(), String> {
+    pub fn charge(&mut self, cost: usize) -> Result<(), String> {
         self.cost += cost;
         if self.cost > HIGHEST_COST { Err(too_complex()) } else { Ok(()) }
     }
@@ -100,7 +88,7 @@ impl<'a> Translation<'a> {
         }
     }
 
-    fn node(&mut self, node: &Node) -> Result<String, String> {
+    pub fn node(&mut self, node: &Node) -> Result<String, String> {
         self.charge(1)?;
         match node {
             Node::Set(set) => self.set(set),
@@ -274,107 +262,4 @@ impl<'a> Translation<'a> {
         self.charge(CLASS_COST)?;
         Ok(source)
     }
-
-    fn lookbehind(&mut self, body: &Node, is_negative: bool) -> Result<String, String> {
-        let ways = self.by_length(body)?;
-        self.registers += ways.len();
-        let sources = ways.into_values().map(|way| way.source);
-        Ok(if is_negative {
-            sources.map(|source| format!("(?<!{source})")).collect()
-        } else {
-            format!("(?>{})", sources.map(|source| format!("(?<={source})")).collect::<Vec<_>>().join("|"))
-        })
-    }
-
-    fn by_length(&mut self, node: &Node) -> Result<ByLength, String> {
-        let nothing = || ByLength::from([(0, Way::default())]);
-        let mut ways = ByLength::new();
-        match node {
-            Node::Backreference { .. } => return Err("a lookbehind cannot hold a backreference".into()),
-            Node::LineBreak => return Err(unsupported(r"\R in a lookbehind")),
-            Node::Group { body, .. } => return self.by_length(body),
-            Node::Atomic(body) => ways = self.by_length(body)?,
-            Node::Set(_) | Node::Anchor(_) | Node::Look { .. } => {
-                let before = self.cost;
-                let source = self.node(node)?;
-                ways.insert(node.shortest(), Way { source, cost: self.cost - before, is_choice: false });
-            }
-            Node::Sequence(parts) => {
-                ways = nothing();
-                for part in parts {
-                    let next = self.by_length(part)?;
-                    ways = self.join(ways, &next)?;
-                }
-            }
-            Node::Choice(branches) => {
-                for branch in branches {
-                    self.by_length(branch)?.into_iter().for_each(|(length, way)| add(&mut ways, length, way));
-                }
-            }
-            Node::Repeat(body, count) => {
-                let is_loop = matches!(**body, Node::Group { .. }) && !count.is_optional();
-                if is_loop && count.greed != Greed::Possessive && !body.is_rigid() {
-                    return Err("a lookbehind has no obvious greatest length".into());
-                }
-                if count.max > LONGEST_TEXT {
-                    return Err(unsupported("a lookbehind without a bound on its length"));
-                }
-                let round = self.by_length(body)?;
-                let mut rounds = nothing();
-                for done in 0..=count.max {
-                    if done > 0 {
-                        self.charge(round.values().map(|way| way.cost + 1).sum())?;
-                        rounds = self.join(rounds, &round)?;
-                    }
-                    for (&length, way) in rounds.iter().filter(|_| done >= count.min) {
-                        self.charge(way.cost)?;
-                        add(&mut ways, length, way.clone());
-                    }
-                }
-            }
-        }
-        let is_atomic =
-            matches!(node, Node::Atomic(_) | Node::Repeat(_, Count { greed: Greed::Possessive, .. }));
-        if is_atomic && ways.len() > 1 {
-            return Err(unsupported("an atomic or possessive part of varying length in a lookbehind"));
-        }
-        Ok(ways)
-    }
-
-    /// Each way of `first`, followed by each of `second`. Every copy is paid for.
-    fn join(&mut self, first: ByLength, second: &ByLength) -> Result<ByLength, String> {
-        let mut ways = ByLength::new();
-        for (row, (length, head)) in first.into_iter().enumerate() {
-            for (column, (more, tail)) in second.iter().enumerate() {
-                self.charge(1 + column.min(1) * head.cost + row.min(1) * tail.cost)?;
-                let way = Way {
-                    source: format!("{}{}", head.source, tail.source),
-                    cost: head.cost + tail.cost,
-                    is_choice: false,
-                };
-                add(&mut ways, length + more, way);
-            }
-        }
-        Ok(ways)
-    }
-}
-
-fn add(ways: &mut ByLength, length: usize, way: Way) {
-    let merged = match ways.remove(&length) {
-        None => way,
-        Some(other) => {
-            // Keeps a long list of names flat.
-            let earlier = if other.is_choice {
-                &other.source["(?:".len()..other.source.len() - 1]
-            } else {
-                &other.source
-            };
-            Way {
-                source: format!("(?:{earlier}|{})", way.source),
-                cost: other.cost + way.cost + 1,
-                is_choice: true,
-            }
-        }
-    };
-    ways.insert(length, merged);
 }

@@ -141,9 +141,15 @@ fn offsets_are_read_as_in_java() {
 
 #[test]
 fn zone_names_are_read_as_in_java_or_refused() {
-    let texts =
-        |zone| (1972..2045).flat_map(move |year| [1, 4, 7, 11].map(|month| format!("{year}-{month} {zone}")));
-    let questions: Vec<_> = ZONES.split(',').map(|zone| ("y-M z".into(), texts(zone).collect())).collect();
+    let texts = |zone: &'static str| {
+        let first_year = if zone.starts_with('B') { 1972 } else { 1970 };
+        (first_year..2045).flat_map(move |year| [1, 4, 7, 11].map(|month| format!("{year}-{month} {zone}")))
+    };
+    let mut questions: Vec<_> =
+        ZONES.split(',').map(|zone| ("y-M z".into(), texts(zone).collect())).collect();
+    let pairs =
+        ["2024 -0700 (PDT)", "2024 +0100 (CET)", "2024 +1000 (UTC)", "2024 +1000 (GMT)", "2024 PDT (+0100)"];
+    questions.push(("y Z (z)".into(), pairs.map(Into::into).to_vec()));
     compare("parse", &questions);
 
     let format = DateFormat::new("y z").unwrap();

@@ -34,6 +34,17 @@ fn lengths_that_overflow_match_nothing() {
 }
 
 #[test]
+fn huge_counts_are_not_unrolled() {
+    for source in ["(a?){2147483647}", "(?:){2147483647}", r"(\A){2147483647}", "((a{0,999}){0,999}){0,999}b"]
+    {
+        let outcome = Pattern::new(source).unwrap().matches("aaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!");
+        assert!(
+            outcome.map_or_else(|error| error.to_string().contains("too many steps"), |matches| !matches)
+        );
+    }
+}
+
+#[test]
 fn the_deepest_nesting_and_long_lists_of_names_work() {
     let deep = "(b|".repeat(19) + "[a]" + &")?".repeat(19);
     assert_eq!(Pattern::new(&deep).unwrap().replace_first("a", "<$19>").unwrap(), "<a>");
