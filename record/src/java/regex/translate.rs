@@ -211,6 +211,9 @@ impl<'a> Translation<'a> {
         self.charge(4)?;
 
         let mut round = self.node(body)?;
+        if round.is_empty() {
+            return Ok(round);
+        }
         if is_atomic {
             round = format!("(?>{round})");
         }

@@ -23,7 +23,8 @@ struct Tally {
 /// Each question's first input is the replacement. We may refuse by name, but never differ.
 fn compare(questions: &[Question]) -> Tally {
     let (mut tally, mut failures) = (Tally::default(), Vec::new());
-    let is_ours = |refusal: &str| refusal.ends_with("is not supported");
+    // These patterns are small, so a refusal for size would hide a faulty translation.
+    let is_ours = |refusal: &str| refusal.ends_with("is not supported") && !refusal.contains("this large");
     for ((source, inputs), answers) in questions.iter().zip(ask_jdk("route", questions)) {
         let (replacement, texts) = inputs.split_first().unwrap();
         let pattern = match (Pattern::new(source), answers == [REFUSED]) {
@@ -63,7 +64,8 @@ fn compare_generated(mut question: impl FnMut(&mut Rng) -> Question) {
     let mut rng = rng();
     let questions: Vec<_> = (0..case_count(400)).map(|_| question(&mut rng)).collect();
     let Tally { compared, unsupported } = compare(&questions);
-    assert!(compared > 3 * unsupported, "{compared} compared, and {unsupported} refused");
+    println!("{compared} answers compared, and {unsupported} refused");
+    assert!(compared > 3 * unsupported, "too many are refused");
 }
 
 fn words(rng: &mut Rng, words: &str, most: usize) -> String {
