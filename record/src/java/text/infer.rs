@@ -36,7 +36,7 @@ fn whole_text(text: &str) -> Result<Option<Datum>, DataError> {
         return Ok(tokens.next().and_then(|token| number_or_date(trim(token), &mut tokens)));
     }
     let blanks = &text[..text.len() - tokens.rest.len()];
-    match element(&mut tokens, 0) {
+    match element(&mut tokens, Depth::default()) {
         Ok(datum) => Ok(Some(datum)),
         // Of a malformed collection that has blanks before it, Connect keeps only the blanks.
         Err(Failure::Malformed) => Ok((!blanks.is_empty()).then(|| string(blanks.into()))),
@@ -50,17 +50,40 @@ enum Failure {
     Refused(DataError),
 }
 
-fn element(tokens: &mut Tokens, depth: usize) -> Result<Datum, Failure> {
+#[derive(Clone, Copy, Default)]
+struct Depth {
+    collections: usize,
+    keys: usize,
+}
+
+impl Depth {
+    /// A key is hashed whole, and again as part of each key that holds it.
+    const DEEPEST_KEY: usize = 8;
+
+    fn in_collection(self) -> Result<Self, Failure> {
+        Ok(Self { collections: deeper(self.collections).map_err(Failure::Refused)?, ..self })
+    }
+
+    fn check_keys(self) -> Result<(), Failure> {
+        if self.keys > Self::DEEPEST_KEY {
+            let cause = format!("it has maps within keys more than {} levels deep", Self::DEEPEST_KEY);
+            return Err(Failure::Refused(DataError::new(cause)));
+        }
+        Ok(())
+    }
+}
+
+fn element(tokens: &mut Tokens, depth: Depth) -> Result<Datum, Failure> {
     if tokens.take('[') {
-        array(tokens, deeper(depth).map_err(Failure::Refused)?)
+        array(tokens, depth.in_collection()?)
     } else if tokens.take('{') {
-        map(tokens, deeper(depth).map_err(Failure::Refused)?)
+        map(tokens, depth.in_collection()?)
     } else {
         scalar(tokens).ok_or(Failure::Malformed)
     }
 }
 
-fn array(tokens: &mut Tokens, depth: usize) -> Result<Datum, Failure> {
+fn array(tokens: &mut Tokens, depth: Depth) -> Result<Datum, Failure> {
     let mut items = Items::default();
     while !tokens.take(']') {
         items.push(element(tokens, depth)?);
@@ -71,10 +94,10 @@ fn array(tokens: &mut Tokens, depth: usize) -> Result<Datum, Failure> {
     items.finish().ok_or(Failure::Malformed)
 }
 
-fn map(tokens: &mut Tokens, depth: usize) -> Result<Datum, Failure> {
+fn map(tokens: &mut Tokens, depth: Depth) -> Result<Datum, Failure> {
     let mut entries = Entries::default();
     while !tokens.take('}') {
-        let key = element(tokens, depth)?;
+        let key = element(tokens, Depth { keys: depth.keys + 1, ..depth })?;
         if key.value.is_null() || !tokens.take(':') {
             return Err(Failure::Malformed);
         }
@@ -82,6 +105,8 @@ fn map(tokens: &mut Tokens, depth: usize) -> Result<Datum, Failure> {
         // Unlike in an array, the comma may be left out.
         tokens.take(',');
     }
+    // Only now, so that a row of opening braces is still a string.
+    depth.check_keys()?;
     entries.finish().ok_or(Failure::Malformed)
 }
 

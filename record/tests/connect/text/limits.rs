@@ -12,7 +12,7 @@ use mqferry_record::{Field, Schema, Shape, Struct, Value};
 #[test]
 fn a_thousand_levels_fit_a_small_stack_and_more_are_refused() {
     let check = || {
-        for (open, close) in [("[", "]"), ("{1:", "}"), ("{", ":1}")] {
+        for (open, close) in [("[", "]"), ("{1:", "}"), ("{0:0,1:", "}")] {
             let nested = |levels| format!("{}1{}", open.repeat(levels), close.repeat(levels));
             let value = infer(nested(1000).into()).unwrap().value;
             assert_eq!(connect_string(value.clone()).unwrap().to_str(), nested(1000));
@@ -21,6 +21,9 @@ fn a_thousand_levels_fit_a_small_stack_and_more_are_refused() {
                 assert!(refusal.unwrap_err().to_string().contains("1000 levels"));
             }
         }
+        let key = format!("{}{}", "[".repeat(999), "]".repeat(999));
+        let repeated = infer(format!("{{{key}:1,{key}:2}}").into()).unwrap().value;
+        assert_eq!(connect_string(repeated).unwrap().to_str(), format!("{{{key}:2}}"));
     };
     thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap();
 }
@@ -61,4 +64,21 @@ fn a_text_that_repeats_its_schema_has_a_limit() {
 fn bytes_in_a_collection_are_kept_as_base64() {
     // The pair is from RFC 4648.
     assert_eq!(to_string(vec![Value::from(Bytes::from("foobar"))].into()).unwrap().to_str(), "[Zm9vYmFy]");
+}
+
+#[test]
+fn maps_within_keys_have_a_limit() {
+    let nested = |levels| format!("{}{{}}{}", "{".repeat(levels), ":1}".repeat(levels));
+    assert_eq!(connect_string(infer(nested(8).into()).unwrap().value).unwrap().to_str(), nested(8));
+    assert!(infer(nested(9).into()).unwrap_err().to_string().contains("8 levels"));
+    let braces = "{".repeat(50);
+    assert_eq!(infer(braces.as_str().into()).unwrap().value, braces.into());
+}
+
+#[test]
+fn keys_that_share_a_hash_are_all_kept() {
+    // Java hashes each of these lists alike, and cannot order them.
+    let entries: Vec<_> = (0..20_000).map(|first| format!("[{first},{}]:1", -31 * first)).collect();
+    let text = format!("{{{}}}", entries.join(","));
+    assert_eq!(connect_string(infer(text.as_str().into()).unwrap().value).unwrap().to_str(), text);
 }
