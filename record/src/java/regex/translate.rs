@@ -11,7 +11,7 @@ const STEP: &str = r"(?!\x00(?<!\x00))";
 /// A literal costs 1.
 const HIGHEST_COST: usize = 40_000;
 /// In the backtracking engine, each class is an automaton of its own.
-const CLASS_COST: usize = 20;
+const CLASS_COST: usize = 60;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Goal {
@@ -146,6 +146,7 @@ impl<'a> Translation<'a> {
         match set.ranges() {
             [] => return Ok(self.never().into()),
             [only] if only.start() == only.end() => return Ok(escape(only.start())),
+            ranges if self.engine == Engine::Automaton => self.charge(ranges.len() / 4)?,
             ranges => self.charge(CLASS_COST + ranges.len() / 4)?,
         }
         // `fancy-regex` unescapes a hyphen, so it must come first.
