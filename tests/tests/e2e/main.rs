@@ -21,3 +21,4 @@ mod security;
 mod shaping;
 mod sink_offsets;
 mod trial;
+mod tutorial;
