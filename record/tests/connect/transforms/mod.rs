@@ -31,6 +31,17 @@ const MOVED_FROM_A_TREE: Difference = Difference {
     },
 };
 
+/// `TimestampConverter` can make a date millions of years away, whose days Connect writes wrapped.
+const FAR_DATE: Difference = Difference {
+    name: "a date too far away for int32",
+    explains: |case, connect, ours| connect.record().is_some() && is_far_date(case, ours),
+};
+
+fn is_far_date(case: &Case, ours: &Answer) -> bool {
+    case.config.values().any(|value| value.trim() == "Date")
+        && ours.is_refusal_saying("days do not fit int32")
+}
+
 fn may_move_from_a_tree(case: &Case) -> bool {
     let has_tree = |bytes: &[u8]| String::from_utf8_lossy(bytes).contains(payloads::FIRST_COLLISION);
     case.config.values().any(|value| value.trim() == "move")
@@ -46,7 +57,7 @@ fn classes() -> impl Iterator<Item = (&'static str, &'static [Key])> {
 fn chains_give_connects_bytes() {
     let mut rng = rng();
     let cases: Vec<_> = (0..case_count(700)).map(|_| chains::case(&mut rng, true)).collect();
-    let tally = assert_same_as_connect(&cases, &[MOVED_FROM_A_TREE]);
+    let tally = assert_same_as_connect(&cases, &[MOVED_FROM_A_TREE, FAR_DATE]);
     assert!(tally["same bytes"] > cases.len() * 2 / 3, "{tally:?}");
     assert!(tally["both refused the record"] > cases.len() / 40 && tally["both dropped"] > 0, "{tally:?}");
 
@@ -71,7 +82,7 @@ fn spoiled_configs_are_refused_where_connect_refuses_them() {
     let mut rng = rng();
     let mut cases: Vec<_> = (0..case_count(400)).map(|_| chains::case(&mut rng, true)).collect();
     cases.iter_mut().for_each(|case| chains::spoil(&mut rng, case));
-    let tally = assert_same_as_connect(&cases, &[MOVED_FROM_A_TREE]);
+    let tally = assert_same_as_connect(&cases, &[MOVED_FROM_A_TREE, FAR_DATE]);
     assert!(tally["both refused the config"].min(tally["same bytes"]) > cases.len() / 6, "{tally:?}");
 }
 
@@ -103,6 +114,9 @@ fn a_sources_records_have_no_partition_or_offset() {
         // This peer has no runtime to check a config.
         .filter(|case| Chain::configure(&case.config, &mut Findings::default()).is_some())
         .filter(|case| !may_move_from_a_tree(case))
+        .filter(|case| {
+            !is_far_date(case, &ask_mqferry(&Case { out: Case::new(JSON, JSON).out, ..case.clone() }))
+        })
         .collect();
     let questions: Vec<_> = cases.iter().map(|case| case.to_json().to_string()).collect();
     let (mut failures, mut passed) = (Vec::new(), 0);
