@@ -1,1 +1,0 @@
-//! `JsonConverter` against Connect.
