@@ -10,9 +10,6 @@ use crate::{Definition, java};
 const BASE64: GeneralPurpose =
     GeneralPurpose::new(&base64::alphabet::STANDARD, PAD.with_decode_allow_trailing_bits(true));
 
-/// Nearly 10,000 digits. Printing a decimal takes more than linear time.
-const LONGEST_DECIMAL: usize = 4096;
-
 /// Jackson needs the padding, but takes it after any group of four, and blanks between groups.
 pub(super) fn decode(mut text: &[u8]) -> Result<Vec<u8>, &'static str> {
     const INVALID: &str = "it is not base64 with padding";
@@ -38,11 +35,12 @@ pub(super) fn write(bytes: &[u8], out: &mut Vec<u8>) {
 }
 
 pub(super) fn to_decimal(schema: &Definition, bytes: &[u8]) -> Result<BigDecimal, &'static str> {
-    match bytes.len() {
-        0 => Err("a decimal needs at least one byte"),
-        1..=LONGEST_DECIMAL => Ok(BigDecimal::new(BigInt::from_signed_bytes_be(bytes), scale(schema)?)),
-        _ => Err("a decimal is longer than 4096 bytes"),
+    if bytes.is_empty() {
+        return Err("a decimal needs at least one byte");
     }
+    let number = BigDecimal::new(BigInt::from_signed_bytes_be(bytes), scale(schema)?);
+    java::number::check_digits(&number).map_err(|_| "a decimal has more than 10000 digits")?;
+    Ok(number)
 }
 
 pub(super) fn from_decimal(schema: &Definition, number: &BigDecimal) -> Result<Vec<u8>, String> {

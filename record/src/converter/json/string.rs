@@ -3,6 +3,8 @@
 use super::scan::Flaw;
 use crate::Text;
 
+const NOT_HEXADECIMAL: &str = "an escape lacks its four hexadecimal digits";
+
 const ONES: u64 = u64::MAX / 255;
 const HIGH_BITS: u64 = ONES * 0x80;
 
@@ -53,14 +55,16 @@ pub(super) fn decode(
             [] => Err("it ends within a string"),
             [b'"', ..] => return Ok((Text::from_wtf8_vec(content), at + 1)),
             [..0x20, ..] => Err("a control character in a string has no escape"),
+            [b'\\', b'u', digits @ ..] if !was_utf8 => unescape_wide(digits).ok_or(NOT_HEXADECIMAL),
             rest @ [b'\\', ..] if is_name && was_utf8 => unescape_whole(rest),
             rest @ [b'\\', ..] => unescape(rest),
             rest => sequence(rest, was_utf8).ok_or("a string is not UTF-8"),
         }
         .map_err(|cause| Flaw { cause, at })?;
-        if point > 0x10_FFFF {
-            // Jackson makes two units of any four bytes.
-            push_point(0xD800 | ((point - 0x1_0000) >> 10), &mut content);
+        if length == 4 && !(0x1_0000..=0x10_FFFF).contains(&point) {
+            // Jackson makes two units of any four bytes, and not quite the same two in a name.
+            let high = (point.cast_signed() - 0x1_0000) >> 10;
+            push_point(u32::from(if is_name { 0xD800 + high } else { 0xD800 | high } as u16), &mut content);
             push_point(0xDC00 | (point & 0x3FF), &mut content);
         } else {
             push_point(point, &mut content);
@@ -80,14 +84,24 @@ fn unescape(escape: &[u8]) -> Result<(u32, usize), &'static str> {
         b'u' => {
             let append = |unit, digit: &u8| Some(unit << 4 | char::from(*digit).to_digit(16)?);
             let unit = escape.get(2..6).and_then(|digits| digits.iter().try_fold(0, append));
-            return Ok((unit.ok_or("an escape lacks its four hexadecimal digits")?, 6));
+            return Ok((unit.ok_or(NOT_HEXADECIMAL)?, 6));
         }
         _ => return Err("a string has an unknown escape"),
     };
     Ok((byte.into(), 2))
 }
 
-/// The same where half of a surrogate pair is not allowed.
+/// In UTF-16 and 32, Jackson looks only at the low byte of each digit.
+fn unescape_wide(digits: &[u8]) -> Option<(u32, usize)> {
+    let (unit, length) = (0..4).try_fold((0, 0), |(unit, at), _| {
+        let (point, length) = sequence(&digits[at..], false).unwrap_or((u32::from(*digits.get(at)?), 1));
+        let digit = char::from(point as u8).to_digit(16).filter(|_| length < 4)?;
+        Some((unit << 4 | digit, at + length))
+    })?;
+    Some((unit, 2 + length))
+}
+
+/// An escape where half of a surrogate pair is not allowed.
 fn unescape_whole(escape: &[u8]) -> Result<(u32, usize), &'static str> {
     let (first, length) = unescape(escape)?;
     if !(0xD800..0xE000).contains(&first) {
@@ -105,8 +119,7 @@ fn sequence(bytes: &[u8], was_utf8: bool) -> Option<(u32, usize)> {
     let tail = bytes.get(1..length).filter(|_| (2..=4).contains(&length))?;
     let append = |point, byte: &u8| (byte & 0xC0 == 0x80).then_some(point << 6 | u32::from(byte & 0x3F));
     match tail.iter().try_fold(u32::from(bytes[0]) & (0x7F >> length), append)? {
-        0xD800..0xE000 if was_utf8 => None,
-        ..0x1_0000 if length == 4 => None,
+        0xD800..0xE000 if was_utf8 && length == 3 => None,
         point => Some((point, length)),
     }
 }

@@ -7,7 +7,10 @@ use mqferry_record::converter::json;
 
 use super::generate::{damaged, integer, list, pick, real, string, value};
 use super::{envelope, enveloped};
-use crate::support::{Case, JSON, SILENT_DAMAGE, ask_mqferry, assert_same_as_connect, case_count, rng};
+use crate::support::{
+    Answer, Case, Difference, JSON, SILENT_DAMAGE, Stage, ask_mqferry, assert_same_as_connect, case_count,
+    rng,
+};
 
 /// A schema's members, and what makes values for it.
 struct Generated {
@@ -210,7 +213,15 @@ fn values_and_schemas_that_do_not_fit_are_refused_or_read_alike() {
             case(&mut rng, &made.schema(), &payload)
         })
         .collect();
-    assert_same_as_connect(&cases, SILENT_DAMAGE);
+    let default = Difference {
+        name: "a default in schema.content that Connect misreads",
+        explains: |_, _, ours| {
+            let causes = ["but its schema says", "has a fraction", "the integer does not fit"];
+            matches!(ours, Answer::Refused(Stage::Config, cause) if cause.contains("default: "))
+                && causes.iter().any(|cause| ours.is_refusal_saying(cause))
+        },
+    };
+    assert_same_as_connect(&cases, &[SILENT_DAMAGE, &[default]].concat());
 }
 
 #[test]
