@@ -6,10 +6,11 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use bigdecimal::BigDecimal;
 use bigdecimal::num_bigint::Sign;
 
+use crate::model::INLINE;
 use crate::{Map, Text, Value};
 
 /// Java hashes bytes and structs by an address, so no order is the right one for those.
-#[inline]
+#[inline(always)]
 pub fn hash_code(value: &Value) -> i32 {
     match value {
         Value::String(text) => of_text(text),
@@ -29,7 +30,7 @@ fn of_other(value: &Value) -> i32 {
         Value::Int64(number) | Value::Date(number) => of_long(*number),
         Value::Float32(number) => float_bits(*number),
         Value::Float64(number) => of_long(double_bits(*number)),
-        Value::String(text) => of_text(text),
+        Value::String(text) => of_any_text(text),
         Value::Bytes(bytes) => bytes.iter().map(|byte| i32::from(*byte)).fold(1, mix),
         Value::Decimal(number) => of_decimal(number),
         Value::Array(items) => items.iter().map(of_other).fold(1, mix),
@@ -44,23 +45,49 @@ fn mix(hash: i32, next: i32) -> i32 {
     hash.wrapping_mul(31).wrapping_add(next)
 }
 
-#[inline]
+const HIGH_BITS: u64 = u64::MAX / 255 * 0x80;
+const SHIFT_BY_WORD: i32 = 31_i32.wrapping_pow(8);
+
+#[inline(always)]
 fn of_text(text: &Text) -> i32 {
-    // Four at a time, so that each multiplication need not wait for the one before.
-    let (quads, rest) = text.as_wtf8().as_chunks::<4>();
-    let (mut hash, mut seen) = (0_i32, 0);
-    for quad in quads {
-        let [a, b, c, d] = quad.map(i32::from);
-        hash = hash
-            .wrapping_mul(31 * 31 * 31 * 31)
-            .wrapping_add(a * (31 * 31 * 31) + b * (31 * 31) + c * 31 + d);
-        seen |= u32::from_ne_bytes(*quad);
+    /// Each zero after the text multiplies the hash by 31, which these undo for each length.
+    const UNPADDING: [i32; INLINE + 1] = {
+        const INVERSE_OF_31: i32 = 0xBDEF_7BDF_u32.cast_signed();
+        let (mut factors, mut length) = ([0; INLINE + 1], 0);
+        while length <= INLINE {
+            factors[length] = INVERSE_OF_31.wrapping_pow(24 - length as u32);
+            length += 1;
+        }
+        factors
+    };
+    if let Some((bytes, length)) = text.padded() {
+        let word_at = |at: usize| bytes[at..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
+        let (first, second, third) = (word_at(0), word_at(8), word_at(INLINE - 8) >> (8 * (24 - INLINE)));
+        if (first | second | third) & HIGH_BITS == 0 {
+            return mix_word(mix_word(mix_word(0, first), second), third).wrapping_mul(UNPADDING[length]);
+        }
     }
-    for byte in rest {
-        hash = mix(hash, (*byte).into());
-        seen |= u32::from(*byte);
+    of_any_text(text)
+}
+
+fn of_any_text(text: &Text) -> i32 {
+    if !text.as_wtf8().is_ascii() {
+        return text.utf16().map(i32::from).fold(0, mix);
     }
-    if seen & 0x8080_8080 == 0 { hash } else { text.utf16().map(i32::from).fold(0, mix) }
+    let (words, rest) = text.as_wtf8().as_chunks();
+    let hash = words.iter().map(|word| u64::from_le_bytes(*word)).fold(0, mix_word);
+    rest.iter().map(|byte| i32::from(*byte)).fold(hash, mix)
+}
+
+/// [`mix`] for eight ASCII characters at once: they are joined in pairs, then in fours.
+#[inline(always)]
+fn mix_word(hash: i32, word: u64) -> i32 {
+    const BYTES: u64 = 0x00FF_00FF_00FF_00FF;
+    const PAIRS: u64 = 0x0000_FFFF_0000_FFFF;
+    let pairs = (word & BYTES) * 31 + (word >> 8 & BYTES);
+    let fours = (pairs & PAIRS) * (31 * 31) + (pairs >> 16 & PAIRS);
+    let eight = (fours as i32).wrapping_mul(31_i32.pow(4)).wrapping_add((fours >> 32) as i32);
+    hash.wrapping_mul(SHIFT_BY_WORD).wrapping_add(eight)
 }
 
 fn of_decimal(number: &BigDecimal) -> i32 {

@@ -7,6 +7,7 @@ mod value;
 
 pub use map::{Map, TableSize};
 pub use schema::{Definition, Field, Logical, Schema, Shape};
+pub(crate) use text::INLINE;
 pub use text::Text;
 pub use value::{Struct, Value};
 

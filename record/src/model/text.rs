@@ -3,12 +3,15 @@
 use std::borrow::Cow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::Bytes;
 
 /// As much as fits without making a [`crate::Value`] larger than three words.
-const INLINE: usize = 22;
+pub(crate) const INLINE: usize = 22;
+/// Up to this length, a copy costs less than counting the references to a shared buffer.
+const LONGEST_COPY: usize = 64;
 
 /// JSON can spell half of a surrogate pair, which Java keeps. Here it takes three bytes, as in WTF-8.
 #[derive(Clone)]
@@ -16,7 +19,12 @@ pub struct Text(Storage);
 
 #[derive(Clone)]
 enum Storage {
-    Inline { length: u8, bytes: [u8; INLINE] },
+    /// Zeros follow the text.
+    Inline {
+        length: u8,
+        bytes: [u8; INLINE],
+    },
+    Owned(Box<[u8]>),
     Shared(Arc<Bytes>),
 }
 
@@ -33,27 +41,66 @@ impl Text {
     }
 
     /// The same for a part of `whole`, which a short text does not hold on to.
-    pub(crate) fn from_wtf8_within(whole: &Bytes, part: &[u8]) -> Self {
-        Self::inline(part).unwrap_or_else(|| Self(Storage::Shared(Arc::new(whole.slice_ref(part)))))
+    #[inline(always)]
+    pub(crate) fn from_wtf8_within(whole: &Bytes, part: Range<usize>) -> Self {
+        const MASKS: [u8; 2 * INLINE] = {
+            let mut masks = [0; 2 * INLINE];
+            *masks.first_chunk_mut().expect("it is long enough") = [0xFF; INLINE];
+            masks
+        };
+        // Copying a fixed length and masking it is far quicker than copying a varying one.
+        let mask = INLINE.checked_sub(part.len()).and_then(|spare| MASKS[spare..].first_chunk::<INLINE>());
+        let (Some(mask), Some(&(mut bytes))) = (mask, whole[part.start..].first_chunk::<INLINE>()) else {
+            return Self::long_within(whole, part);
+        };
+        for (byte, mask) in bytes.iter_mut().zip(mask) {
+            *byte &= mask;
+        }
+        Self(Storage::Inline { length: part.len() as u8, bytes })
+    }
+
+    fn long_within(whole: &Bytes, part: Range<usize>) -> Self {
+        if part.len() <= LONGEST_COPY {
+            Self::copy_wtf8(&whole[part])
+        } else {
+            Self::from_wtf8(whole.slice(part))
+        }
     }
 
     pub(crate) fn from_wtf8_vec(bytes: Vec<u8>) -> Self {
         Self::inline(&bytes).unwrap_or_else(|| Self::from_wtf8(bytes.into()))
     }
 
+    #[inline]
     pub(crate) fn copy_wtf8(bytes: &[u8]) -> Self {
-        Self::inline(bytes).unwrap_or_else(|| Self::from_wtf8(Bytes::copy_from_slice(bytes)))
+        Self::inline(bytes).unwrap_or_else(|| match bytes.len() {
+            ..=LONGEST_COPY => Self(Storage::Owned(bytes.into())),
+            _ => Self::from_wtf8(Bytes::copy_from_slice(bytes)),
+        })
     }
 
+    #[inline]
     fn inline(source: &[u8]) -> Option<Self> {
         let mut bytes = [0; INLINE];
         bytes.get_mut(..source.len())?.copy_from_slice(source);
         Some(Self(Storage::Inline { length: source.len() as u8, bytes }))
     }
 
+    /// A short text's bytes with zeros after them, and its length, for code that works on whole words.
+    #[inline]
+    pub(crate) fn padded(&self) -> Option<(&[u8; INLINE], usize)> {
+        if let Storage::Inline { length, bytes } = &self.0 {
+            Some((bytes, usize::from(*length)))
+        } else {
+            None
+        }
+    }
+
+    #[inline]
     pub fn as_wtf8(&self) -> &[u8] {
         match &self.0 {
             Storage::Inline { length, bytes } => &bytes[..usize::from(*length)],
+            Storage::Owned(bytes) => bytes,
             Storage::Shared(bytes) => bytes,
         }
     }
@@ -120,8 +167,14 @@ impl From<String> for Text {
 }
 
 impl PartialEq for Text {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.as_wtf8() == other.as_wtf8()
+        match (self.padded(), other.padded()) {
+            (Some((bytes, length)), Some((others, other_length))) => {
+                length == other_length && bytes == others
+            }
+            _ => self.as_wtf8() == other.as_wtf8(),
+        }
     }
 }
 

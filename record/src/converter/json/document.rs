@@ -1,6 +1,7 @@
 //! Checked JSON, as a flat list of where its values are. A schema may then come after its payload, a
 //! repeated key's first value is never converted, and every collection is allocated at its size.
 
+use std::cell::Cell;
 use std::fmt::Display;
 
 use bytes::Bytes;
@@ -18,6 +19,7 @@ pub(super) struct Document {
     /// In the order of the text, with each member's name before its value.
     tokens: Vec<Token>,
     decoded: Vec<Text>,
+    copies_text: Cell<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,7 +55,9 @@ impl Document {
         let encoding = Encoding::detect(&payload)?;
         let text = encoding.decode(payload)?;
         match Scanner::new(&text, encoding.is_utf8()).run() {
-            Ok((tokens, decoded)) => Ok(Self { text, encoding, tokens, decoded }),
+            Ok((tokens, decoded)) => {
+                Ok(Self { text, encoding, tokens, decoded, copies_text: Cell::new(false) })
+            }
             Err(Flaw { cause, at }) => {
                 Err(error_at(&text, encoding, at, format_args!("invalid JSON: {cause}")))
             }
@@ -64,8 +68,16 @@ impl Document {
         self.text.len()
     }
 
+    /// Meanwhile, strings are copied out of the payload.
+    pub fn copying<T>(&self, read: impl FnOnce() -> T) -> T {
+        self.copies_text.set(true);
+        let outcome = read();
+        self.copies_text.set(false);
+        outcome
+    }
+
     pub fn root(&self) -> Node<'_> {
-        Node { document: self, index: 0, shares_text: true }
+        Node { document: self, index: 0 }
     }
 }
 
@@ -80,7 +92,6 @@ fn error_at(text: &[u8], encoding: Encoding, at: usize, cause: impl Display) -> 
 pub(super) struct Node<'a> {
     document: &'a Document,
     pub index: u32,
-    shares_text: bool,
 }
 
 impl<'a> Node<'a> {
@@ -93,11 +104,7 @@ impl<'a> Node<'a> {
         Self { index, ..self }
     }
 
-    /// The same value, but its strings and those within it are copied out of the payload.
-    pub fn copying(self) -> Self {
-        Self { shares_text: false, ..self }
-    }
-
+    #[inline]
     pub fn kind(self) -> Kind {
         self.token().kind
     }
@@ -131,11 +138,19 @@ impl<'a> Node<'a> {
     }
 
     /// A string's content.
-    #[inline]
+    #[inline(always)]
     pub fn text(self) -> Text {
         match self.token() {
+            Token { kind: Kind::Verbatim, start, end } if !self.document.copies_text.get() => {
+                Text::from_wtf8_within(&self.document.text, start as usize + 1..end as usize - 1)
+            }
+            _ => self.separate_text(),
+        }
+    }
+
+    fn separate_text(self) -> Text {
+        match self.token() {
             Token { kind: Kind::Decoded, end, .. } => self.document.decoded[end as usize].clone(),
-            _ if self.shares_text => Text::from_wtf8_within(&self.document.text, self.content()),
             _ => Text::copy_wtf8(self.content()),
         }
     }

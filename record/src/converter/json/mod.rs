@@ -124,7 +124,7 @@ impl Converter for JsonConverter {
         } else {
             let (schema, payload) = open_envelope(document.root())?;
             // A schema outlives its record, so its strings must not hold on to the payload.
-            let parse = || Ok((reader.schema(schema.copying())?, reader.supplied));
+            let parse = || Ok((document.copying(|| reader.schema(schema))?, reader.supplied));
             (self.cache.get_or_parse(schema.source(), parse)?, payload)
         };
         let value = match &schema {

@@ -84,6 +84,22 @@ pub(super) fn float<T: FromStr + Default>(number: &[u8]) -> T {
     if is_zero(number) { T::default() } else { parse(number).unwrap_or_default() }
 }
 
+/// [`float`], but quicker for an amount such as `12.50`, whose digits and divisor are both exact.
+pub(super) fn double(number: &[u8]) -> f64 {
+    const LONGEST_EXACT: usize = 15;
+    let (mut digits, mut divisor) = (0_i64, 0_i64);
+    for byte in number {
+        match byte {
+            b'0'..=b'9' if number.len() <= LONGEST_EXACT => {
+                (digits, divisor) = (digits * 10 + i64::from(byte - b'0'), divisor * 10);
+            }
+            b'.' => divisor = 1,
+            _ => return float(number),
+        }
+    }
+    digits as f64 / divisor.max(1) as f64
+}
+
 pub(super) fn decimal(number: &[u8]) -> Option<BigDecimal> {
     let (mantissa, scale) = split(number)?;
     let sign = usize::from(mantissa.starts_with(b"-"));

@@ -15,6 +15,7 @@ pub(super) const MILLIS_PER_DAY: i64 = 86_400_000;
 const SUPPLY: usize = 64 << 20;
 const SUPPLY_PER_BYTE: usize = 16;
 
+#[inline(always)]
 pub(super) fn schemaless(node: Node) -> Result<Value, DataError> {
     Ok(match node.kind() {
         Kind::Nothing | Kind::Null => Value::Null,
@@ -24,13 +25,18 @@ pub(super) fn schemaless(node: Node) -> Result<Value, DataError> {
             Some(number) => Value::Int64(number),
             None => return Err(node.error("an integer does not fit int64")),
         },
-        Kind::Real => Value::Float64(number::float(node.content())),
+        Kind::Real => Value::Float64(number::double(node.content())),
         Kind::Verbatim | Kind::Decoded => Value::String(node.text()),
-        Kind::Array => return array(node, schemaless),
-        Kind::Object => {
-            return object(node, |puts| Map::hashed(TableSize::Default, puts), schemaless).map(Value::Map);
-        }
+        Kind::Array | Kind::Object => return schemaless_collection(node),
     })
+}
+
+#[inline(never)]
+fn schemaless_collection(node: Node) -> Result<Value, DataError> {
+    match node.kind() {
+        Kind::Array => array(node, schemaless),
+        _ => object(node, |puts| Map::hashed(TableSize::Default, puts), schemaless).map(Value::Map),
+    }
 }
 
 fn array<'a>(
@@ -57,7 +63,8 @@ pub(super) fn object<'a>(
     let mut map = collect(puts);
     for value in map.values_mut() {
         if let Value::Int64(index) = *value {
-            *value = read(node.at(index as u32))?;
+            // An index has nothing to drop, which the compiler cannot see.
+            std::mem::forget(std::mem::replace(value, read(node.at(index as u32))?));
         }
     }
     Ok(map)
@@ -251,7 +258,7 @@ fn primitive(place: Place, node: Node) -> Result<Value, DataError> {
         (Shape::Int32, _) if is_number => fit::<i32>(place, node),
         (Shape::Int64, _) if is_number => fit::<i64>(place, node),
         (Shape::Float32, _) if is_number => Ok(Value::Float32(number::float(node.content()))),
-        (Shape::Float64, _) if is_number => Ok(Value::Float64(number::float(node.content()))),
+        (Shape::Float64, _) if is_number => Ok(Value::Float64(number::double(node.content()))),
         (Shape::String, _) if node.is_string() => Ok(node.text().into()),
         (Shape::Bytes, _) if node.is_string() => match binary::decode(node.content()) {
             Ok(bytes) => Ok(Bytes::from(bytes).into()),

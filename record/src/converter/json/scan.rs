@@ -25,7 +25,7 @@ pub(super) struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     pub fn new(text: &'a [u8], was_utf8: bool) -> Self {
-        let tokens = Vec::with_capacity((text.len() / 6 + 4).min(1024));
+        let tokens = Vec::with_capacity((text.len() / 5 + 4).min(1024));
         Self { text, was_utf8, at: 0, tokens, decoded: Vec::new() }
     }
 
@@ -98,7 +98,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// The next byte that is no blank.
-    #[inline]
+    #[inline(always)]
     fn peek(&mut self) -> Option<u8> {
         loop {
             match *self.text.get(self.at)? {
@@ -108,7 +108,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, kind: Kind, end: usize) {
         self.tokens.push(Token { kind, start: self.at as u32, end: end as u32 });
         self.at = end;
@@ -122,7 +122,7 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn name(&mut self) -> Result<(), Flaw> {
         if self.peek() != Some(b'"') {
             return Err(self.flaw("expected a name in double quotes"));
@@ -148,7 +148,7 @@ impl<'a> Scanner<'a> {
         if self.was_utf8 { name.as_wtf8().len() } else { name.utf16().count() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self, is_name: bool) -> Result<(), Flaw> {
         match string::verbatim_length(&self.text[self.at + 1..]) {
             Some(length) => self.push(Kind::Verbatim, self.at + length + 2),
@@ -157,6 +157,7 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn decode_string(&mut self, is_name: bool) -> Result<(), Flaw> {
         let (content, end) = string::decode(self.text, self.at + 1, self.was_utf8, is_name)?;
         self.tokens.push(Token {

@@ -2,6 +2,7 @@
 
 use super::scan::Flaw;
 use crate::Text;
+use crate::model::INLINE;
 
 const NOT_HEXADECIMAL: &str = "an escape lacks its four hexadecimal digits";
 
@@ -10,31 +11,46 @@ const HIGH_BITS: u64 = ONES * 0x80;
 
 /// How many bytes come before the first quote, backslash or control character, or with `ASCII_ONLY`,
 /// the first beyond ASCII. Looks at eight at a time.
-#[inline]
+#[inline(always)]
 fn plain_length<const ASCII_ONLY: bool>(bytes: &[u8]) -> usize {
     let (words, rest) = bytes.as_chunks::<8>();
     for (index, word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(*word);
-        // A borrow can mark a wrong byte, but only after a right one.
-        let below = |word: u64, limit: u64| word.wrapping_sub(ONES * limit) & !word;
-        let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
-        let marks =
-            (below(word, 0x20) | equal(b'"') | equal(b'\\') | if ASCII_ONLY { word } else { 0 }) & HIGH_BITS;
-        if marks != 0 {
-            return index * 8 + marks.trailing_zeros() as usize / 8;
+        if let Some(at) = first_special::<ASCII_ONLY>(word) {
+            return index * 8 + at;
         }
     }
-    let is_special = |byte: &u8| matches!(byte, ..0x20 | b'"' | b'\\') || (ASCII_ONLY && !byte.is_ascii());
-    words.len() * 8 + rest.iter().position(is_special).unwrap_or(rest.len())
+    match bytes.last_chunk() {
+        Some(last) => bytes.len() - 8 + first_special::<ASCII_ONLY>(last).unwrap_or(8),
+        None => {
+            let is_special =
+                |byte: &u8| matches!(byte, ..0x20 | b'"' | b'\\') || (ASCII_ONLY && !byte.is_ascii());
+            rest.iter().position(is_special).unwrap_or(rest.len())
+        }
+    }
+}
+
+#[inline(always)]
+fn first_special<const ASCII_ONLY: bool>(word: &[u8; 8]) -> Option<usize> {
+    let word = u64::from_le_bytes(*word);
+    // A borrow can mark a wrong byte, but only after a right one. With one bit flipped, the control
+    // characters and the quote are the bytes below 0x21.
+    let low = (word ^ (ONES * 2)).wrapping_sub(ONES * 0x21) | (word ^ (ONES * 0x5C)).wrapping_sub(ONES);
+    let marks = if ASCII_ONLY { low | word } else { low & !word } & HIGH_BITS;
+    (marks != 0).then(|| marks.trailing_zeros() as usize / 8)
 }
 
 /// The length of the string that `bytes` start within, if it is UTF-8 with no escape.
-#[inline]
+#[inline(always)]
 pub(super) fn verbatim_length(bytes: &[u8]) -> Option<usize> {
     let ascii = plain_length::<true>(bytes);
     if *bytes.get(ascii)? == b'"' {
         return Some(ascii);
     }
+    verbatim_length_after(ascii, bytes)
+}
+
+#[inline(never)]
+fn verbatim_length_after(ascii: usize, bytes: &[u8]) -> Option<usize> {
     let length = ascii + plain_length::<false>(&bytes[ascii..]);
     (*bytes.get(length)? == b'"' && str::from_utf8(&bytes[ascii..length]).is_ok()).then_some(length)
 }
@@ -143,7 +159,22 @@ pub(super) fn push_point(point: u32, text: &mut Vec<u8>) {
 /// Jackson escapes what it must, and every surrogate.
 #[inline]
 pub(super) fn write(text: &Text, out: &mut Vec<u8>) {
-    let bytes = text.as_wtf8();
+    match text.padded() {
+        // The padding is special too, and a copy of fixed length is the quickest.
+        Some((bytes, length)) if plain_length::<true>(bytes) == length => {
+            let start = out.len();
+            out.extend_from_slice(&[b'"'; INLINE + 2]);
+            let quoted = &mut out[start + 1..][..=INLINE];
+            quoted[..INLINE].copy_from_slice(bytes);
+            quoted[length] = b'"';
+            out.truncate(start + length + 2);
+        }
+        _ => write_any(text.as_wtf8(), out),
+    }
+}
+
+#[inline(never)]
+fn write_any(bytes: &[u8], out: &mut Vec<u8>) {
     out.reserve(bytes.len() + 2);
     out.push(b'"');
     if plain_length::<true>(bytes) == bytes.len() {

@@ -21,7 +21,7 @@ pub(super) type Written = Result<(), DataError>;
 
 impl<'a> Writer<'a> {
     pub fn new(replaces_null: bool, has_numeric_decimals: bool) -> Self {
-        Self { out: Vec::with_capacity(512), replaces_null, has_numeric_decimals, depth: 0, field: None }
+        Self { out: Vec::with_capacity(1000), replaces_null, has_numeric_decimals, depth: 0, field: None }
     }
 
     pub fn value(&mut self, schema: Option<&'a Schema>, value: &'a Value) -> Written {
@@ -126,7 +126,10 @@ impl<'a> Writer<'a> {
             if let Value::String(name) = key {
                 self.name(name);
             }
-            self.value(values, value)?;
+            match (values, value) {
+                (None, Value::String(text)) => string::write(text, &mut self.out),
+                _ => self.value(values, value)?,
+            }
             self.out.push(b',');
         }
         self.close(b'}');
@@ -208,6 +211,7 @@ impl<'a> Writer<'a> {
         self.out.push(bracket);
     }
 
+    #[inline]
     pub fn name(&mut self, name: &Text) {
         string::write(name, &mut self.out);
         self.out.push(b':');

@@ -1,5 +1,6 @@
 //! A map that lists its entries in the order that Java's would, because that order reaches the output.
 
+mod few;
 mod table;
 mod tree;
 
@@ -45,10 +46,16 @@ impl Map {
         Self::after(TableSize::CopyOf(puts.len()), puts, false)
     }
 
+    #[inline]
     fn after(size: TableSize, mut puts: Vec<(Value, Value)>, is_in_table_order: bool) -> Self {
-        if puts.len() < 2 {
+        if puts.len() < 2 || few::arrange(size.bins(), &mut puts, is_in_table_order) {
             return Self(puts.into());
         }
+        Self::after_any(size, puts, is_in_table_order)
+    }
+
+    #[inline(never)]
+    fn after_any(size: TableSize, mut puts: Vec<(Value, Value)>, is_in_table_order: bool) -> Self {
         let mut table = Table::new(size.bins(), &puts);
         let repeats: Vec<_> = (0..puts.len()).filter_map(|put| Some((table.put(put)?, put))).collect();
         if repeats.is_empty() && !is_in_table_order {

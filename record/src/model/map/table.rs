@@ -2,8 +2,6 @@
 
 use std::cmp::Ordering;
 
-use smallvec::{SmallVec, smallvec};
-
 use super::tree::Branch;
 use crate::Value;
 use crate::java::hash;
@@ -13,19 +11,23 @@ pub(super) type Id = u32;
 pub(super) const NONE: Id = Id::MAX;
 
 /// A bin with more keys becomes a tree, or doubles a table that is too small for trees.
-const LONGEST_LIST: usize = 8;
+pub(super) const LONGEST_LIST: usize = 8;
 const FEWEST_BINS_FOR_TREES: usize = 64;
 /// Part of a split tree stays a tree only with more keys than this.
 const LONGEST_SPLIT_LIST: usize = 6;
 
-/// Enough for most maps to need no allocation.
-type Few<T> = SmallVec<[T; 64]>;
+/// The hash whose low bits choose a key's bin.
+#[inline]
+pub(super) fn spread(key: &Value) -> i32 {
+    let code = hash::hash_code(key);
+    code ^ (code.cast_unsigned() >> 16).cast_signed()
+}
 
 pub(super) struct Table<'a> {
     puts: &'a [(Value, Value)],
     /// The first key of each bin. In a tree, that is the root.
-    pub bins: Few<Id>,
-    pub links: Few<Link>,
+    pub bins: Vec<Id>,
+    pub links: Vec<Link>,
     /// Empty until a bin becomes a tree.
     pub branches: Vec<Branch>,
     /// Empty unless some key is no string or number.
@@ -40,18 +42,15 @@ pub(super) struct Link {
 }
 
 impl<'a> Table<'a> {
-    #[inline]
     pub fn new(bins: usize, puts: &'a [(Value, Value)]) -> Self {
         let keys = puts.iter().map(|(key, _)| key);
-        let spread = |code: i32| code ^ (code.cast_unsigned() >> 16).cast_signed();
-        let links = keys.clone().map(|key| Link { hash: spread(hash::hash_code(key)), next: NONE }).collect();
+        let links = keys.clone().map(|key| Link { hash: spread(key), next: NONE }).collect();
         let are_comparable = keys.clone().all(hash::is_comparable);
         let fingerprints = if are_comparable { Vec::new() } else { keys.map(hash::fingerprint).collect() };
-        Self { puts, bins: smallvec![NONE; bins], links, branches: Vec::new(), fingerprints, length: 0 }
+        Self { puts, bins: vec![NONE; bins], links, branches: Vec::new(), fingerprints, length: 0 }
     }
 
     /// Gives the earlier put of the same key, if there is one.
-    #[inline]
     pub fn put(&mut self, put: usize) -> Option<usize> {
         let (id, hash) = (put as Id, self.links[put].hash);
         let bin = hash as usize & (self.bins.len() - 1);
@@ -87,9 +86,8 @@ impl<'a> Table<'a> {
     }
 
     /// The keys, as the map lists them.
-    #[inline]
-    pub fn order(&self) -> Few<Id> {
-        let mut order = Few::with_capacity(self.length);
+    pub fn order(&self) -> Vec<Id> {
+        let mut order = Vec::with_capacity(self.length);
         for &first in &self.bins {
             self.list(first).for_each(|id| order.push(id));
         }
