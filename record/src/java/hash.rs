@@ -10,15 +10,7 @@ use crate::model::INLINE;
 use crate::{Map, Text, Value};
 
 /// Java hashes bytes and structs by an address, so no order is the right one for those.
-#[inline(always)]
 pub fn hash_code(value: &Value) -> i32 {
-    match value {
-        Value::String(text) => of_text(text),
-        other => of_other(other),
-    }
-}
-
-fn of_other(value: &Value) -> i32 {
     let of_long = |bits: i64| (bits ^ (bits >> 32)) as i32;
     match value {
         Value::Null => 0,
@@ -30,13 +22,13 @@ fn of_other(value: &Value) -> i32 {
         Value::Int64(number) | Value::Date(number) => of_long(*number),
         Value::Float32(number) => float_bits(*number),
         Value::Float64(number) => of_long(double_bits(*number)),
-        Value::String(text) => of_any_text(text),
+        Value::String(text) => of_text(text),
         Value::Bytes(bytes) => bytes.iter().map(|byte| i32::from(*byte)).fold(1, mix),
         Value::Decimal(number) => of_decimal(number),
-        Value::Array(items) => items.iter().map(of_other).fold(1, mix),
-        Value::Struct(given) => given.values.iter().map(of_other).fold(1, mix),
+        Value::Array(items) => items.iter().map(hash_code).fold(1, mix),
+        Value::Struct(given) => given.values.iter().map(hash_code).fold(1, mix),
         Value::Map(map) => {
-            map.iter().fold(0, |sum, (key, value)| sum.wrapping_add(of_other(key) ^ of_other(value)))
+            map.iter().fold(0, |sum, (key, value)| sum.wrapping_add(hash_code(key) ^ hash_code(value)))
         }
     }
 }
@@ -48,8 +40,8 @@ fn mix(hash: i32, next: i32) -> i32 {
 const HIGH_BITS: u64 = u64::MAX / 255 * 0x80;
 const SHIFT_BY_WORD: i32 = 31_i32.wrapping_pow(8);
 
-#[inline(always)]
-fn of_text(text: &Text) -> i32 {
+#[inline]
+pub(crate) fn of_text(text: &Text) -> i32 {
     /// Each zero after the text multiplies the hash by 31, which these undo for each length.
     const UNPADDING: [i32; INLINE + 1] = {
         const INVERSE_OF_31: i32 = 0xBDEF_7BDF_u32.cast_signed();

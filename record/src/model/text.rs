@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 
 /// As much as fits without making a [`crate::Value`] larger than three words.
-pub(crate) const INLINE: usize = 22;
+pub(crate) const INLINE: usize = 21;
 /// Up to this length, a copy costs less than counting the references to a shared buffer.
 const LONGEST_COPY: usize = 64;
 
@@ -17,15 +17,23 @@ const LONGEST_COPY: usize = 64;
 #[derive(Clone)]
 pub struct Text(Storage);
 
+/// Each form has a spare byte, for [`Text::memo`].
 #[derive(Clone)]
 enum Storage {
     /// Zeros follow the text.
     Inline {
+        memo: u8,
         length: u8,
         bytes: [u8; INLINE],
     },
-    Owned(Box<[u8]>),
-    Shared(Arc<Bytes>),
+    Owned {
+        memo: u8,
+        bytes: Box<[u8]>,
+    },
+    Shared {
+        memo: u8,
+        bytes: Arc<Bytes>,
+    },
 }
 
 impl Text {
@@ -37,29 +45,28 @@ impl Text {
 
     /// The caller has checked `bytes`.
     pub(crate) fn from_wtf8(bytes: Bytes) -> Self {
-        Self::inline(&bytes).unwrap_or_else(|| Self(Storage::Shared(Arc::new(bytes))))
+        Self::inline(&bytes).unwrap_or_else(|| Self(Storage::Shared { memo: 0, bytes: Arc::new(bytes) }))
     }
 
-    /// The same for a part of `whole`, which a short text does not hold on to.
+    /// The first `length` of `bytes`, if they are few and enough bytes follow them.
     #[inline(always)]
-    pub(crate) fn from_wtf8_within(whole: &Bytes, part: Range<usize>) -> Self {
+    pub(crate) fn short_prefix(bytes: &[u8], length: usize) -> Option<Self> {
         const MASKS: [u8; 2 * INLINE] = {
             let mut masks = [0; 2 * INLINE];
             *masks.first_chunk_mut().expect("it is long enough") = [0xFF; INLINE];
             masks
         };
         // Copying a fixed length and masking it is far quicker than copying a varying one.
-        let mask = INLINE.checked_sub(part.len()).and_then(|spare| MASKS[spare..].first_chunk::<INLINE>());
-        let (Some(mask), Some(&(mut bytes))) = (mask, whole[part.start..].first_chunk::<INLINE>()) else {
-            return Self::long_within(whole, part);
-        };
+        let mask = MASKS[INLINE.checked_sub(length)?..].first_chunk::<INLINE>()?;
+        let mut bytes = *bytes.first_chunk::<INLINE>()?;
         for (byte, mask) in bytes.iter_mut().zip(mask) {
             *byte &= mask;
         }
-        Self(Storage::Inline { length: part.len() as u8, bytes })
+        Some(Self(Storage::Inline { memo: 0, length: length as u8, bytes }))
     }
 
-    fn long_within(whole: &Bytes, part: Range<usize>) -> Self {
+    /// A part of `whole` that the caller has checked. A short text does not hold on to the rest.
+    pub(crate) fn from_wtf8_within(whole: &Bytes, part: Range<usize>) -> Self {
         if part.len() <= LONGEST_COPY {
             Self::copy_wtf8(&whole[part])
         } else {
@@ -74,7 +81,7 @@ impl Text {
     #[inline]
     pub(crate) fn copy_wtf8(bytes: &[u8]) -> Self {
         Self::inline(bytes).unwrap_or_else(|| match bytes.len() {
-            ..=LONGEST_COPY => Self(Storage::Owned(bytes.into())),
+            ..=LONGEST_COPY => Self(Storage::Owned { memo: 0, bytes: bytes.into() }),
             _ => Self::from_wtf8(Bytes::copy_from_slice(bytes)),
         })
     }
@@ -83,13 +90,13 @@ impl Text {
     fn inline(source: &[u8]) -> Option<Self> {
         let mut bytes = [0; INLINE];
         bytes.get_mut(..source.len())?.copy_from_slice(source);
-        Some(Self(Storage::Inline { length: source.len() as u8, bytes }))
+        Some(Self(Storage::Inline { memo: 0, length: source.len() as u8, bytes }))
     }
 
     /// A short text's bytes with zeros after them, and its length, for code that works on whole words.
     #[inline]
     pub(crate) fn padded(&self) -> Option<(&[u8; INLINE], usize)> {
-        if let Storage::Inline { length, bytes } = &self.0 {
+        if let Storage::Inline { length, bytes, .. } = &self.0 {
             Some((bytes, usize::from(*length)))
         } else {
             None
@@ -99,10 +106,18 @@ impl Text {
     #[inline]
     pub fn as_wtf8(&self) -> &[u8] {
         match &self.0 {
-            Storage::Inline { length, bytes } => &bytes[..usize::from(*length)],
-            Storage::Owned(bytes) => bytes,
-            Storage::Shared(bytes) => bytes,
+            Storage::Inline { length, bytes, .. } => &bytes[..usize::from(*length)],
+            Storage::Owned { bytes, .. } => bytes,
+            Storage::Shared { bytes, .. } => bytes,
         }
+    }
+
+    /// Where maps note part of the hash, since each transform builds the map anew. It starts as zero.
+    #[inline]
+    pub(super) fn memo(&mut self) -> &mut u8 {
+        let (Storage::Inline { memo, .. } | Storage::Owned { memo, .. } | Storage::Shared { memo, .. }) =
+            &mut self.0;
+        memo
     }
 
     pub fn is_empty(&self) -> bool {
@@ -120,7 +135,7 @@ impl Text {
     /// The bytes of [`Self::to_str`], which a long text still shares with where it came from.
     pub fn into_utf8(self) -> Bytes {
         match (self.to_str(), &self.0) {
-            (Cow::Borrowed(_), Storage::Shared(bytes)) => Bytes::clone(bytes),
+            (Cow::Borrowed(_), Storage::Shared { bytes, .. }) => Bytes::clone(bytes),
             (text, _) => text.into_owned().into(),
         }
     }

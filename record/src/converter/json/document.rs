@@ -138,21 +138,21 @@ impl<'a> Node<'a> {
     }
 
     /// A string's content.
-    #[inline(always)]
     pub fn text(self) -> Text {
         match self.token() {
             Token { kind: Kind::Verbatim, start, end } if !self.document.copies_text.get() => {
                 Text::from_wtf8_within(&self.document.text, start as usize + 1..end as usize - 1)
             }
-            _ => self.separate_text(),
-        }
-    }
-
-    fn separate_text(self) -> Text {
-        match self.token() {
             Token { kind: Kind::Decoded, end, .. } => self.document.decoded[end as usize].clone(),
             _ => Text::copy_wtf8(self.content()),
         }
+    }
+
+    /// A quicker way to the content of most strings.
+    #[inline(always)]
+    pub fn short_text(self) -> Option<Text> {
+        let Token { kind: Kind::Verbatim, start, end } = self.token() else { return None };
+        Text::short_prefix(&self.document.text[start as usize + 1..], (end - start) as usize - 2)
     }
 
     /// An array's items, or an object's names and values in turn.

@@ -9,6 +9,7 @@ mod read;
 mod read_schema;
 mod scan;
 mod string;
+mod untyped;
 mod write;
 mod write_schema;
 
@@ -17,8 +18,8 @@ use std::sync::Arc;
 use bytes::Bytes;
 use mqferry_config::{INT_MAX, Key};
 
-use super::{Class, Converter};
-use crate::{DataError, Datum, Options, Schema};
+use super::{Class, Converter, Role};
+use crate::{DataError, Datum, Options, Schema, Value};
 use cache::SchemaCache;
 use document::{Document, Kind, Node};
 use read::Reader;
@@ -48,7 +49,7 @@ pub(super) const CLASS: Class = Class {
     name: "org.apache.kafka.connect.json.JsonConverter",
     keys: keys::KEYS,
     is_for_headers_only: false,
-    build: |options, _| Some(Arc::new(JsonConverter::configure(options)?)),
+    build: |options, role| Some(Arc::new(JsonConverter::configure(options, role)?)),
 };
 
 /// With `schemas.enable=false`.
@@ -78,6 +79,7 @@ fn parse_content(content: &str, replaces_null: bool) -> Result<Option<Schema>, S
 
 #[derive(Debug)]
 struct JsonConverter {
+    is_for_headers: bool,
     has_schemas: bool,
     /// From `schema.content`.
     schema: Option<Schema>,
@@ -89,12 +91,19 @@ struct JsonConverter {
 impl Default for JsonConverter {
     fn default() -> Self {
         let cache = SchemaCache::new(1000);
-        Self { has_schemas: true, schema: None, replaces_null: true, has_numeric_decimals: false, cache }
+        Self {
+            is_for_headers: false,
+            has_schemas: true,
+            schema: None,
+            replaces_null: true,
+            has_numeric_decimals: false,
+            cache,
+        }
     }
 }
 
 impl JsonConverter {
-    fn configure(options: &mut Options) -> Option<Self> {
+    fn configure(options: &mut Options, role: Role) -> Option<Self> {
         let replaces_null = options.flag(&keys::REPLACE_NULL);
         let schema = match options.text(&keys::SCHEMA_CONTENT) {
             Some(_) => {
@@ -103,6 +112,7 @@ impl JsonConverter {
             None => None,
         };
         Some(Self {
+            is_for_headers: role == Role::Header,
             has_schemas: options.flag(&keys::SCHEMAS_ENABLE),
             schema,
             replaces_null,
@@ -129,8 +139,11 @@ impl Converter for JsonConverter {
         };
         let value = match &schema {
             Some(schema) => reader.typed(schema, payload)?,
-            None => read::schemaless(payload)?,
+            None => untyped::read(payload)?,
         };
+        if let Some(schema) = schema.as_ref().filter(|_| self.is_for_headers) {
+            check_header(schema, &value)?;
+        }
         Ok(Datum { schema, value })
     }
 
@@ -145,6 +158,19 @@ impl Converter for JsonConverter {
             writer.value(schema.as_ref(), &value)?;
         }
         Ok(Some(writer.out.into()))
+    }
+}
+
+/// Connect makes this check as it adds a header to a record.
+fn check_header(schema: &Schema, value: &Value) -> Result<(), DataError> {
+    match schema.logical() {
+        _ if value.is_null() => schema.validate(value),
+        Some(logical) if logical.definition().shape != schema.shape => Err(DataError::new(format!(
+            "a header of type {} cannot be a {}",
+            schema.shape.name(),
+            logical.name()
+        ))),
+        _ => Ok(()),
     }
 }
 

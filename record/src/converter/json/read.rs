@@ -1,10 +1,11 @@
-//! From JSON to Connect's values. Where Connect would read a value as another, this refuses it.
+//! From JSON to Connect's values under a schema. Where Connect would read a value as another, this refuses it.
 
 use std::fmt::Display;
 
 use bytes::Bytes;
 
 use super::document::{Document, Kind, Node};
+use super::untyped::{array, object};
 use super::{binary, number};
 use crate::{DataError, Field, Logical, Map, Schema, Shape, Struct, TableSize, Text, Value};
 
@@ -15,62 +16,6 @@ pub(super) const MILLIS_PER_DAY: i64 = 86_400_000;
 const SUPPLY: usize = 64 << 20;
 const SUPPLY_PER_BYTE: usize = 16;
 
-#[inline(always)]
-pub(super) fn schemaless(node: Node) -> Result<Value, DataError> {
-    Ok(match node.kind() {
-        Kind::Nothing | Kind::Null => Value::Null,
-        Kind::True => Value::Boolean(true),
-        Kind::False => Value::Boolean(false),
-        Kind::Integer => match number::integer(node.content()) {
-            Some(number) => Value::Int64(number),
-            None => return Err(node.error("an integer does not fit int64")),
-        },
-        Kind::Real => Value::Float64(number::double(node.content())),
-        Kind::Verbatim | Kind::Decoded => Value::String(node.text()),
-        Kind::Array | Kind::Object => return schemaless_collection(node),
-    })
-}
-
-#[inline(never)]
-fn schemaless_collection(node: Node) -> Result<Value, DataError> {
-    match node.kind() {
-        Kind::Array => array(node, schemaless),
-        _ => object(node, |puts| Map::hashed(TableSize::Default, puts), schemaless).map(Value::Map),
-    }
-}
-
-fn array<'a>(
-    node: Node<'a>,
-    mut read: impl FnMut(Node<'a>) -> Result<Value, DataError>,
-) -> Result<Value, DataError> {
-    let mut items = Vec::with_capacity(node.children().count());
-    for item in node.children() {
-        items.push(read(item)?);
-    }
-    Ok(items.into())
-}
-
-/// Values are read once the keys are settled, because only the last of a repeated key counts.
-pub(super) fn object<'a>(
-    node: Node<'a>,
-    collect: impl FnOnce(Vec<(Value, Value)>) -> Map,
-    mut read: impl FnMut(Node<'a>) -> Result<Value, DataError>,
-) -> Result<Map, DataError> {
-    let mut puts = Vec::with_capacity(node.members().count());
-    for (name, value) in node.members() {
-        puts.push((Value::String(name.text()), Value::Int64(value.index.into())));
-    }
-    let mut map = collect(puts);
-    for value in map.values_mut() {
-        if let Value::Int64(index) = *value {
-            // An index has nothing to drop, which the compiler cannot see.
-            std::mem::forget(std::mem::replace(value, read(node.at(index as u32))?));
-        }
-    }
-    Ok(map)
-}
-
-/// Reads under a schema.
 pub(super) struct Reader {
     replaces_null: bool,
     /// The bytes that schemas have added to the payload's own.
@@ -125,12 +70,17 @@ impl Reader {
             (_, Kind::Null) => self.null(place, node, 0),
             _ if place.schema.logical().is_some() => self.logical(place, node),
             (Shape::Array(Some(schema)), Kind::Array) => {
-                array(node, |item| self.value(Place { schema, ..place }, item))
+                array(node, |item, slot| self.fill(Place { schema, ..place }, item, slot))
             }
             (Shape::Map(Some(keys), Some(values)), _) => self.map(place, keys, values, node),
             (Shape::Struct(fields), Kind::Object) => self.structure(place.schema, fields, node),
             _ => primitive(place, node),
         }
+    }
+
+    fn fill(&mut self, place: Place, node: Node, slot: &mut Value) -> Result<(), DataError> {
+        *slot = self.value(place, node)?;
+        Ok(())
     }
 
     fn null(&mut self, place: Place, node: Node, cost: usize) -> Result<Value, DataError> {
@@ -189,7 +139,7 @@ impl Reader {
                 if self.is_checked && keys.schema.logical().is_some() && node.members().next().is_some() {
                     return Err(keys.mismatch(node.at(node.index + 1)));
                 }
-                object(node, hashed, |value| self.value(values, value)).map(Value::Map)
+                object(node, hashed, |value, slot| self.fill(values, value, slot)).map(Value::Map)
             }
             (Shape::String, _) => Err(place.mismatch(node)),
             (_, Kind::Array) => self.pairs(keys, values, node).map(|puts| hashed(puts).into()),

@@ -4,7 +4,8 @@ use std::collections::HashSet;
 
 use super::document::{Kind, Node};
 use super::number;
-use super::read::{Reader, object};
+use super::read::Reader;
+use super::untyped::object;
 use crate::{DataError, Definition, Field, Map, Schema, Shape, Text, Value};
 
 impl Reader {
@@ -104,12 +105,9 @@ fn primitive(name: Node) -> Result<Shape, DataError> {
 }
 
 fn parameters(node: Node) -> Result<Vec<(Text, Text)>, DataError> {
-    let map = object(node, Map::linked, |value| {
-        if value.is_string() {
-            Ok(value.text().into())
-        } else {
-            Err(value.error("a parameter must be a string"))
-        }
+    let map = object(node, Map::linked, |value, slot| {
+        *slot = value.text().into();
+        if value.is_string() { Ok(()) } else { Err(value.error("a parameter must be a string")) }
     })?;
     let texts = map.into_entries().into_iter().filter_map(|entry| match entry {
         (Value::String(name), Value::String(value)) => Some((name, value)),

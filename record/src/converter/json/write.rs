@@ -8,6 +8,9 @@ use crate::{DataError, Logical, Map, Schema, Shape, Struct, Text, Value};
 /// Defaults within defaults can multiply without end, so each is checked against this.
 const LONGEST_WITH_DEFAULTS: usize = 1 << 30;
 
+/// Most records fit, and allocators still count it as small.
+const FIRST_CAPACITY: usize = 1000;
+
 pub(super) struct Writer<'a> {
     pub out: Vec<u8>,
     replaces_null: bool,
@@ -21,7 +24,13 @@ pub(super) type Written = Result<(), DataError>;
 
 impl<'a> Writer<'a> {
     pub fn new(replaces_null: bool, has_numeric_decimals: bool) -> Self {
-        Self { out: Vec::with_capacity(1000), replaces_null, has_numeric_decimals, depth: 0, field: None }
+        Self {
+            out: Vec::with_capacity(FIRST_CAPACITY),
+            replaces_null,
+            has_numeric_decimals,
+            depth: 0,
+            field: None,
+        }
     }
 
     pub fn value(&mut self, schema: Option<&'a Schema>, value: &'a Value) -> Written {

@@ -18,8 +18,7 @@ const LONGEST_SPLIT_LIST: usize = 6;
 
 /// The hash whose low bits choose a key's bin.
 #[inline]
-pub(super) fn spread(key: &Value) -> i32 {
-    let code = hash::hash_code(key);
+pub(super) fn spread(code: i32) -> i32 {
     code ^ (code.cast_unsigned() >> 16).cast_signed()
 }
 
@@ -44,7 +43,7 @@ pub(super) struct Link {
 impl<'a> Table<'a> {
     pub fn new(bins: usize, puts: &'a [(Value, Value)]) -> Self {
         let keys = puts.iter().map(|(key, _)| key);
-        let links = keys.clone().map(|key| Link { hash: spread(key), next: NONE }).collect();
+        let links = keys.clone().map(|key| Link { hash: spread(hash::hash_code(key)), next: NONE }).collect();
         let are_comparable = keys.clone().all(hash::is_comparable);
         let fingerprints = if are_comparable { Vec::new() } else { keys.map(hash::fingerprint).collect() };
         Self { puts, bins: vec![NONE; bins], links, branches: Vec::new(), fingerprints, length: 0 }

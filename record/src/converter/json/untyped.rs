@@ -1,0 +1,95 @@
+//! From JSON to Connect's values without a schema, and the walks over collections that schemas use too.
+//!
+//! Each value is built in its final place, because moving one just after it is written stalls a processor.
+
+use super::document::{Kind, Node};
+use super::number;
+use crate::{DataError, Map, TableSize, Value};
+
+type Filled = Result<(), DataError>;
+
+pub(super) fn read(node: Node) -> Result<Value, DataError> {
+    let mut value = Value::Null;
+    read_into(node, &mut value)?;
+    Ok(value)
+}
+
+#[inline(always)]
+fn read_into(node: Node, slot: &mut Value) -> Filled {
+    match node.kind() {
+        Kind::Nothing | Kind::Null => fill(slot, Value::Null),
+        Kind::True => fill(slot, Value::Boolean(true)),
+        Kind::False => fill(slot, Value::Boolean(false)),
+        Kind::Integer => match number::integer(node.content()) {
+            Some(number) => fill(slot, Value::Int64(number)),
+            None => return Err(node.error("an integer does not fit int64")),
+        },
+        Kind::Real => fill(slot, Value::Float64(number::double(node.content()))),
+        Kind::Verbatim | Kind::Decoded => fill_text(node, slot),
+        Kind::Array | Kind::Object => return collection(node, slot),
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn collection(node: Node, slot: &mut Value) -> Filled {
+    match node.kind() {
+        Kind::Array => fill(slot, array(node, read_into)?),
+        _ => fill(slot, object(node, |puts| Map::hashed(TableSize::Default, puts), read_into)?.into()),
+    }
+    Ok(())
+}
+
+/// `slot` holds a null or an index. The compiler cannot see that those have nothing to drop.
+#[inline(always)]
+fn fill(slot: &mut Value, value: Value) {
+    std::mem::forget(std::mem::replace(slot, value));
+}
+
+#[inline(always)]
+fn fill_text(node: Node, slot: &mut Value) {
+    #[inline(never)]
+    fn fill_any(node: Node, slot: &mut Value) {
+        fill(slot, Value::String(node.text()));
+    }
+    match node.short_text() {
+        Some(text) => fill(slot, Value::String(text)),
+        None => fill_any(node, slot),
+    }
+}
+
+pub(super) fn array<'a>(
+    node: Node<'a>,
+    mut read: impl FnMut(Node<'a>, &mut Value) -> Filled,
+) -> Result<Value, DataError> {
+    let mut items: Box<[_]> = (0..node.children().count()).map(|_| Value::Null).collect();
+    for (item, slot) in node.children().zip(&mut items) {
+        read(item, slot)?;
+    }
+    Ok(Value::Array(items))
+}
+
+/// Values are read once the keys are settled, because only the last of a repeated key counts.
+#[inline]
+pub(super) fn object<'a>(
+    node: Node<'a>,
+    collect: impl FnOnce(Vec<(Value, Value)>) -> Map,
+    mut read: impl FnMut(Node<'a>, &mut Value) -> Filled,
+) -> Result<Map, DataError> {
+    let mut map = collect(names_and_indexes(node));
+    for slot in map.values_mut() {
+        if let Value::Int64(index) = *slot {
+            read(node.at(index as u32), slot)?;
+        }
+    }
+    Ok(map)
+}
+
+fn names_and_indexes(node: Node) -> Vec<(Value, Value)> {
+    let mut puts: Vec<_> = (0..node.members().count()).map(|_| (Value::Null, Value::Null)).collect();
+    for ((name, value), (key, index)) in node.members().zip(&mut puts) {
+        fill_text(name, key);
+        fill(index, Value::Int64(value.index.into()));
+    }
+    puts
+}
