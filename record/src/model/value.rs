@@ -41,6 +41,22 @@ impl Value {
         matches!(self, Self::Null)
     }
 
+    /// Overwrites a null or a number. The compiler cannot see that those have nothing to drop.
+    #[inline(always)]
+    pub(crate) fn fill(&mut self, value: Self) {
+        debug_assert!(!self.owns_memory());
+        std::mem::forget(std::mem::replace(self, value));
+    }
+
+    #[inline(always)]
+    pub(super) fn owns_memory(&self) -> bool {
+        match self {
+            Self::String(text) => text.padded().is_none(),
+            Self::Bytes(_) | Self::Decimal(_) | Self::Array(_) | Self::Map(_) | Self::Struct(_) => true,
+            _ => false,
+        }
+    }
+
     /// For errors, which must not quote the value.
     pub fn kind(&self) -> &'static str {
         match self {

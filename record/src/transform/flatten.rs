@@ -1,5 +1,7 @@
 //! `Flatten`: lifts nested fields to the top, under names joined by a delimiter.
 
+use std::mem;
+
 use mqferry_config::Key;
 
 use super::shared::structs::{self, Nulls};
@@ -62,17 +64,22 @@ fn count_leaves(map: &Map) -> usize {
     map.iter().map(|(_, value)| if let Value::Map(nested) = value { count_leaves(nested) } else { 1 }).sum()
 }
 
-fn lift_entries(map: Map, path: &mut Path, flat: &mut Vec<(Value, Value)>) -> Result<(), DataError> {
-    for (key, value) in map.into_entries() {
-        let name = maps::name_of(&key)?;
+fn lift_entries(mut map: Map, path: &mut Path, flat: &mut Vec<(Value, Value)>) -> Result<(), DataError> {
+    for (key, value) in map.iter_mut() {
         match value {
             Value::Map(nested) => {
-                let parent = path.enter(name);
-                lift_entries(nested, path, flat)?;
+                let parent = path.enter(maps::name_of(key)?);
+                lift_entries(mem::take(nested), path, flat)?;
                 path.return_to(parent);
             }
-            Value::Date(_) | Value::Decimal(_) | Value::Struct(_) => return Err(needs_schema(&value)),
-            _ => flat.push((path.name_for(name)?.into(), value)),
+            Value::Date(_) | Value::Decimal(_) | Value::Struct(_) => return Err(needs_schema(value)),
+            _ => {
+                let name = maps::name_of(key)?;
+                flat.push((Value::Null, mem::take(value)));
+                if let Some((slot, _)) = flat.last_mut() {
+                    path.name_into(name, slot)?;
+                }
+            }
         }
     }
     Ok(())
@@ -159,6 +166,28 @@ impl<'a> Path<'a> {
 
     fn return_to(&mut self, parent: usize) {
         self.joined.truncate(parent);
+    }
+
+    /// [`Self::name_for`] into a null `slot`, with no call and no move for the usual short name.
+    #[inline(always)]
+    fn name_into(&mut self, name: &Text, slot: &mut Value) -> Result<(), DataError> {
+        let parent = self.joined.len();
+        if let (Some((bytes, length)), [delimiter]) = (name.padded(), self.delimiter) {
+            if parent > 0 {
+                self.joined.push(*delimiter);
+            }
+            let prefix = self.joined.len();
+            self.joined.extend_from_slice(bytes);
+            let short = Text::short_prefix(&self.joined, prefix + length);
+            self.return_to(parent);
+            if let Some(whole) = short {
+                self.allowance = self.allowance.saturating_add(PREFIX_BYTES_PER_FIELD - prefix);
+                slot.fill(whole.into());
+                return Ok(());
+            }
+        }
+        slot.fill(self.name_for(name)?.into());
+        Ok(())
     }
 
     fn name_for(&mut self, name: &Text) -> Result<Text, DataError> {

@@ -7,7 +7,7 @@ use std::fmt::Display;
 use bytes::Bytes;
 
 use super::encoding::Encoding;
-use super::scan::{Flaw, Scanner};
+use super::scan::{Flaw, scan};
 use crate::{DataError, Text};
 
 /// As for a Java array. Offsets then fit 32 bits, even after decoding.
@@ -54,7 +54,7 @@ impl Document {
         }
         let encoding = Encoding::detect(&payload)?;
         let text = encoding.decode(payload)?;
-        match Scanner::new(&text, encoding.is_utf8()).run() {
+        match scan(&text, encoding.is_utf8()) {
             Ok((tokens, decoded)) => {
                 Ok(Self { text, encoding, tokens, decoded, copies_text: Cell::new(false) })
             }

@@ -14,25 +14,29 @@ pub(super) struct Flaw {
     pub at: usize,
 }
 
-pub(super) struct Scanner<'a> {
+/// Every method is inlined, so that the position stays in a register.
+struct Scanner<'a> {
     text: &'a [u8],
     /// Jackson has one parser for UTF-8 and one for the rest, and they differ on surrogates.
     was_utf8: bool,
     at: usize,
-    tokens: Vec<Token>,
-    decoded: Vec<Text>,
+    tokens: &'a mut Vec<Token>,
+    decoded: &'a mut Vec<Text>,
 }
 
-impl<'a> Scanner<'a> {
-    pub fn new(text: &'a [u8], was_utf8: bool) -> Self {
-        let tokens = Vec::with_capacity((text.len() / 5 + 4).min(1024));
-        Self { text, was_utf8, at: 0, tokens, decoded: Vec::new() }
-    }
+/// The tokens, and the strings that had to be decoded.
+pub(super) fn scan(text: &[u8], was_utf8: bool) -> Result<(Vec<Token>, Vec<Text>), Flaw> {
+    let (mut tokens, mut decoded) = (Vec::with_capacity((text.len() / 6 + 4).min(1024)), Vec::new());
+    Scanner { text, was_utf8, at: 0, tokens: &mut tokens, decoded: &mut decoded }.run()?;
+    Ok((tokens, decoded))
+}
 
-    pub fn run(mut self) -> Result<(Vec<Token>, Vec<Text>), Flaw> {
+impl Scanner<'_> {
+    #[inline(always)]
+    fn run(mut self) -> Result<(), Flaw> {
         if self.peek().is_none() {
             self.push(Kind::Nothing, self.at);
-            return Ok((self.tokens, self.decoded));
+            return Ok(());
         }
         self.whole_value()?;
         let rest = &self.text[self.at..];
@@ -41,10 +45,11 @@ impl<'a> Scanner<'a> {
         }
         match rest.iter().position(|byte| *byte != 0 && !is_blank(*byte)) {
             Some(skipped) => Err(Flaw { cause: "more text follows the first value", at: self.at + skipped }),
-            None => Ok((self.tokens, self.decoded)),
+            None => Ok(()),
         }
     }
 
+    #[inline(always)]
     fn whole_value(&mut self) -> Result<(), Flaw> {
         let mut open = SmallVec::<[u32; 16]>::new();
         loop {
@@ -114,6 +119,7 @@ impl<'a> Scanner<'a> {
         self.at = end;
     }
 
+    #[inline(always)]
     fn word(&mut self, word: &[u8], kind: Kind) -> Result<(), Flaw> {
         if !self.text[self.at..].starts_with(word) {
             return Err(self.flaw("expected a value"));
@@ -139,7 +145,7 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    #[cold]
+    #[inline(always)]
     fn length_of_name(&self) -> usize {
         let name = match self.tokens[self.tokens.len() - 1] {
             Token { kind: Kind::Decoded, end, .. } => self.decoded[end as usize].clone(),
@@ -157,7 +163,7 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn decode_string(&mut self, is_name: bool) -> Result<(), Flaw> {
         let (content, end) = string::decode(self.text, self.at + 1, self.was_utf8, is_name)?;
         self.tokens.push(Token {
@@ -170,7 +176,7 @@ impl<'a> Scanner<'a> {
         Ok(())
     }
 
-    #[cold]
+    #[inline(always)]
     fn flaw(&self, cause: &'static str) -> Flaw {
         let cause = match self.text.get(self.at) {
             None => "it ends before the value is complete",

@@ -56,6 +56,7 @@ fn verbatim_length_after(ascii: usize, bytes: &[u8]) -> Option<usize> {
 }
 
 /// The content of the string that starts at `at`, and the offset after its closing quote.
+#[inline(never)]
 pub(super) fn decode(
     text: &[u8],
     mut at: usize,
@@ -157,19 +158,28 @@ pub(super) fn push_point(point: u32, text: &mut Vec<u8>) {
 }
 
 /// Jackson escapes what it must, and every surrogate.
-#[inline]
 pub(super) fn write(text: &Text, out: &mut Vec<u8>) {
+    write_before(text, b',', out);
+    out.pop();
+}
+
+/// The same with the colon or comma that follows.
+#[inline(always)]
+pub(super) fn write_before(text: &Text, separator: u8, out: &mut Vec<u8>) {
     match text.padded() {
         // The padding is special too, and a copy of fixed length is the quickest.
         Some((bytes, length)) if plain_length::<true>(bytes) == length => {
             let start = out.len();
-            out.extend_from_slice(&[b'"'; INLINE + 2]);
-            let quoted = &mut out[start + 1..][..=INLINE];
+            out.extend_from_slice(&[b'"'; INLINE + 3]);
+            let quoted = &mut out[start + 1..][..INLINE + 2];
             quoted[..INLINE].copy_from_slice(bytes);
-            quoted[length] = b'"';
-            out.truncate(start + length + 2);
+            quoted[length..length + 2].copy_from_slice(&[b'"', separator]);
+            out.truncate(start + length + 3);
         }
-        _ => write_any(text.as_wtf8(), out),
+        _ => {
+            write_any(text.as_wtf8(), out);
+            out.push(separator);
+        }
     }
 }
 

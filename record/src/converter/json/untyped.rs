@@ -17,14 +17,14 @@ pub(super) fn read(node: Node) -> Result<Value, DataError> {
 #[inline(always)]
 fn read_into(node: Node, slot: &mut Value) -> Filled {
     match node.kind() {
-        Kind::Nothing | Kind::Null => fill(slot, Value::Null),
-        Kind::True => fill(slot, Value::Boolean(true)),
-        Kind::False => fill(slot, Value::Boolean(false)),
+        Kind::Nothing | Kind::Null => slot.fill(Value::Null),
+        Kind::True => slot.fill(Value::Boolean(true)),
+        Kind::False => slot.fill(Value::Boolean(false)),
         Kind::Integer => match number::integer(node.content()) {
-            Some(number) => fill(slot, Value::Int64(number)),
+            Some(number) => slot.fill(Value::Int64(number)),
             None => return Err(node.error("an integer does not fit int64")),
         },
-        Kind::Real => fill(slot, Value::Float64(number::double(node.content()))),
+        Kind::Real => slot.fill(Value::Float64(number::double(node.content()))),
         Kind::Verbatim | Kind::Decoded => fill_text(node, slot),
         Kind::Array | Kind::Object => return collection(node, slot),
     }
@@ -32,28 +32,31 @@ fn read_into(node: Node, slot: &mut Value) -> Filled {
 }
 
 #[inline(never)]
+#[allow(clippy::redundant_closure, reason = "only a closure can be forced inline")]
 fn collection(node: Node, slot: &mut Value) -> Filled {
     match node.kind() {
-        Kind::Array => fill(slot, array(node, read_into)?),
-        _ => fill(slot, object(node, |puts| Map::hashed(TableSize::Default, puts), read_into)?.into()),
+        Kind::Array => slot.fill(array(node, read_into)?),
+        _ => slot.fill(
+            object(
+                node,
+                |puts| Map::hashed(TableSize::Default, puts),
+                #[inline(always)]
+                |node, slot| read_into(node, slot),
+            )?
+            .into(),
+        ),
     }
     Ok(())
-}
-
-/// `slot` holds a null or an index. The compiler cannot see that those have nothing to drop.
-#[inline(always)]
-fn fill(slot: &mut Value, value: Value) {
-    std::mem::forget(std::mem::replace(slot, value));
 }
 
 #[inline(always)]
 fn fill_text(node: Node, slot: &mut Value) {
     #[inline(never)]
     fn fill_any(node: Node, slot: &mut Value) {
-        fill(slot, Value::String(node.text()));
+        slot.fill(Value::String(node.text()));
     }
     match node.short_text() {
-        Some(text) => fill(slot, Value::String(text)),
+        Some(text) => slot.fill(Value::String(text)),
         None => fill_any(node, slot),
     }
 }
@@ -77,7 +80,7 @@ pub(super) fn object<'a>(
     mut read: impl FnMut(Node<'a>, &mut Value) -> Filled,
 ) -> Result<Map, DataError> {
     let mut map = collect(names_and_indexes(node));
-    for slot in map.values_mut() {
+    for (_, slot) in map.iter_mut() {
         if let Value::Int64(index) = *slot {
             read(node.at(index as u32), slot)?;
         }
@@ -89,7 +92,7 @@ fn names_and_indexes(node: Node) -> Vec<(Value, Value)> {
     let mut puts: Vec<_> = (0..node.members().count()).map(|_| (Value::Null, Value::Null)).collect();
     for ((name, value), (key, index)) in node.members().zip(&mut puts) {
         fill_text(name, key);
-        fill(index, Value::Int64(value.index.into()));
+        index.fill(Value::Int64(value.index.into()));
     }
     puts
 }

@@ -135,11 +135,12 @@ impl<'a> Writer<'a> {
             if let Value::String(name) = key {
                 self.name(name);
             }
-            match (values, value) {
-                (None, Value::String(text)) => string::write(text, &mut self.out),
-                _ => self.value(values, value)?,
+            if let (None, Value::String(text)) = (values, value) {
+                string::write_before(text, b',', &mut self.out);
+            } else {
+                self.value(values, value)?;
+                self.out.push(b',');
             }
-            self.out.push(b',');
         }
         self.close(b'}');
         Ok(())
@@ -220,10 +221,9 @@ impl<'a> Writer<'a> {
         self.out.push(bracket);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self, name: &Text) {
-        string::write(name, &mut self.out);
-        self.out.push(b':');
+        string::write_before(name, b':', &mut self.out);
     }
 
     pub fn raw(&mut self, json: &str) {

@@ -49,9 +49,20 @@ impl Map {
     #[inline]
     fn after(size: TableSize, mut puts: Vec<(Value, Value)>, is_in_table_order: bool) -> Self {
         if puts.len() < 2 || few::arrange(size.bins(), &mut puts, is_in_table_order) {
-            return Self(puts.into());
+            return Self::exactly(puts);
         }
         Self::after_any(size, puts, is_in_table_order)
+    }
+
+    #[inline]
+    fn exactly(mut entries: Vec<(Value, Value)>) -> Self {
+        if entries.len() == entries.capacity() {
+            return Self(entries.into());
+        }
+        // For a small map, a new allocation is quicker than shrinking this one.
+        let mut exact = Vec::with_capacity(entries.len());
+        exact.append(&mut entries);
+        Self(exact.into())
     }
 
     #[inline(never)]
@@ -85,8 +96,8 @@ impl Map {
         self.0.iter()
     }
 
-    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
-        self.0.iter_mut().map(|(_, value)| value)
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&Value, &mut Value)> {
+        self.0.iter_mut().map(|(key, value)| (&*key, value))
     }
 
     /// Scans the entries, so it is for names from a config, not for names from a payload.
@@ -94,7 +105,28 @@ impl Map {
         self.iter().find(|(key, _)| matches!(key, Value::String(key) if key == name)).map(|(_, value)| value)
     }
 
-    pub fn into_entries(self) -> Vec<(Value, Value)> {
-        self.0.into()
+    #[inline]
+    pub fn into_entries(mut self) -> Vec<(Value, Value)> {
+        std::mem::take(&mut self.0).into()
+    }
+}
+
+/// Saves a call for each key and value that has nothing to free, which is most of them.
+impl Drop for Map {
+    #[inline]
+    fn drop(&mut self) {
+        fn free(entries: Vec<(Value, Value)>) {
+            for (key, value) in entries {
+                if key.owns_memory() {
+                    drop(key)
+                } else {
+                    std::mem::forget(key)
+                }
+                if value.owns_memory() { drop(value) } else { std::mem::forget(value) }
+            }
+        }
+        if !self.0.is_empty() {
+            free(std::mem::take(&mut self.0).into());
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::mem;
 
 use crate::{DataError, Datum, Map, TableSize, Text, Value};
 
+#[inline]
 pub fn require(value: Value) -> Result<Map, DataError> {
     match value {
         Value::Map(map) => Ok(map),
@@ -15,13 +16,20 @@ pub fn not_a_map(value: &Value) -> DataError {
     DataError::new(format!("without a schema it needs a map (a JSON object), but found {}", value.kind()))
 }
 
+#[inline]
 pub fn name_of(key: &Value) -> Result<&Text, DataError> {
     match key {
         Value::String(name) => Ok(name),
-        other => Err(DataError::new(format!("a map's key is {}, not a field's name", other.kind()))),
+        other => Err(not_a_name(other)),
     }
 }
 
+#[cold]
+fn not_a_name(key: &Value) -> DataError {
+    DataError::new(format!("a map's key is {}, not a field's name", key.kind()))
+}
+
+#[inline]
 pub fn is_name(key: &Value, name: &Text) -> bool {
     matches!(key, Value::String(key) if key == name)
 }
@@ -39,6 +47,7 @@ pub struct MapCopy {
 }
 
 impl MapCopy {
+    #[inline]
     pub fn of(value: Value) -> Result<Self, DataError> {
         let map = require(value)?;
         Ok(Self { table: TableSize::CopyOf(map.len()), entries: map.into_entries() })
@@ -54,13 +63,17 @@ impl MapCopy {
         match self.entries.iter_mut().find(|(key, _)| is_name(key, name)) {
             Some((_, value)) => *value = change(mem::take(value))?,
             None => {
-                self.entries.reserve_exact(1);
+                // For a small map, a new allocation is quicker than growing this one.
+                let mut grown = Vec::with_capacity(self.entries.len() + 1);
+                grown.append(&mut self.entries);
+                self.entries = grown;
                 self.entries.push((name.clone().into(), change(Value::Null)?));
             }
         }
         Ok(())
     }
 
+    #[inline]
     pub fn finish(self) -> Datum {
         Datum::schemaless(Map::hashed(self.table, self.entries))
     }
