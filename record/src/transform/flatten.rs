@@ -169,7 +169,7 @@ impl<'a> Path<'a> {
     }
 
     /// [`Self::name_for`] into a null `slot`, with no call and no move for the usual short name.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn name_into(&mut self, name: &Text, slot: &mut Value) -> Result<(), DataError> {
         let parent = self.joined.len();
         if let (Some((bytes, length)), [delimiter]) = (name.padded(), self.delimiter) {

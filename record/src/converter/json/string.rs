@@ -164,7 +164,7 @@ pub(super) fn write(text: &Text, out: &mut Vec<u8>) {
 }
 
 /// The same with the colon or comma that follows.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub(super) fn write_before(text: &Text, separator: u8, out: &mut Vec<u8>) {
     match text.padded() {
         // The padding is special too, and a copy of fixed length is the quickest.

@@ -14,7 +14,8 @@ pub(super) fn read(node: Node) -> Result<Value, DataError> {
     Ok(value)
 }
 
-#[inline(always)]
+/// Inlined in a debug build, this would take too much stack for each level.
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn read_into(node: Node, slot: &mut Value) -> Filled {
     match node.kind() {
         Kind::Nothing | Kind::Null => slot.fill(Value::Null),
