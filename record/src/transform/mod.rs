@@ -97,10 +97,12 @@ impl Chain {
 }
 
 impl Step {
+    #[inline]
     pub fn applies_to(&self, record: &Record) -> Result<bool, DataError> {
         self.condition.as_ref().map_or(Ok(true), |(predicate, wanted)| Ok(predicate.test(record)? == *wanted))
     }
 
+    #[inline]
     pub fn apply(&self, record: Record) -> Result<Option<Record>, DataError> {
         if self.applies_to(&record)? { self.transform.apply(record) } else { Ok(Some(record)) }
     }
