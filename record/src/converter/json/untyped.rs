@@ -14,11 +14,19 @@ pub(super) fn read(node: Node) -> Result<Value, DataError> {
     Ok(value)
 }
 
+#[inline(always)]
+fn read_into(node: Node, slot: &mut Value) -> Filled {
+    if matches!(node.kind(), Kind::Array | Kind::Object) {
+        collection(node, slot)
+    } else {
+        scalar(node, slot)
+    }
+}
+
 /// Inlined in a debug build, this would take too much stack for each level.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn read_into(node: Node, slot: &mut Value) -> Filled {
+fn scalar(node: Node, slot: &mut Value) -> Filled {
     match node.kind() {
-        Kind::Nothing | Kind::Null => slot.fill(Value::Null),
         Kind::True => slot.fill(Value::Boolean(true)),
         Kind::False => slot.fill(Value::Boolean(false)),
         Kind::Integer => match number::integer(node.content()) {
@@ -27,7 +35,7 @@ fn read_into(node: Node, slot: &mut Value) -> Filled {
         },
         Kind::Real => slot.fill(Value::Float64(number::double(node.content()))),
         Kind::Verbatim | Kind::Decoded => fill_text(node, slot),
-        Kind::Array | Kind::Object => return collection(node, slot),
+        _ => slot.fill(Value::Null),
     }
     Ok(())
 }
