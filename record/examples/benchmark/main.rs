@@ -86,7 +86,7 @@ impl Ours {
         let value = self.converter.read(Some(order.clone()))?;
         let mut record = Record { topic: "orders".into(), value, ..Record::default() };
         for step in &self.chain.steps {
-            record = step.apply(record)?.ok_or("a record was dropped")?;
+            step.apply_in_place(&mut record)?.then_some(()).ok_or("a record was dropped")?;
         }
         Ok(self.converter.write(record.value)?.ok_or("a record became a tombstone")?)
     }

@@ -182,7 +182,7 @@ impl From<String> for Text {
 }
 
 impl PartialEq for Text {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         match (self.padded(), other.padded()) {
             (Some((bytes, length)), Some((others, other_length))) => {

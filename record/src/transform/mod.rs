@@ -29,6 +29,11 @@ use crate::{DataError, Options, Record};
 pub trait Transform: Debug + Send + Sync {
     /// `None` means that the record is filtered out.
     fn apply(&self, record: Record) -> Result<Option<Record>, DataError>;
+
+    /// The same without moving the record, and whether it is kept. Only a kept record is left whole.
+    fn apply_in_place(&self, record: &mut Record) -> Result<bool, DataError> {
+        Ok(self.apply(std::mem::take(record))?.map(|changed| *record = changed).is_some())
+    }
 }
 
 pub trait Predicate: Debug + Send + Sync {
@@ -103,7 +108,13 @@ impl Step {
     }
 
     #[inline]
-    pub fn apply(&self, record: Record) -> Result<Option<Record>, DataError> {
-        if self.applies_to(&record)? { self.transform.apply(record) } else { Ok(Some(record)) }
+    pub fn apply(&self, mut record: Record) -> Result<Option<Record>, DataError> {
+        Ok(self.apply_in_place(&mut record)?.then_some(record))
+    }
+
+    /// The quicker way. See [`Transform::apply_in_place`].
+    #[inline]
+    pub fn apply_in_place(&self, record: &mut Record) -> Result<bool, DataError> {
+        if self.applies_to(record)? { self.transform.apply_in_place(record) } else { Ok(true) }
     }
 }

@@ -39,10 +39,14 @@ struct Edited<E> {
 
 impl<E: Edit> Transform for Edited<E> {
     fn apply(&self, mut record: Record) -> Result<Option<Record>, DataError> {
-        let datum = mem::take(self.part.of(&mut record));
-        let edited = self.edit.edit(datum, &mut record)?;
-        *self.part.of(&mut record) = edited;
-        Ok(Some(record))
+        Ok(self.apply_in_place(&mut record)?.then_some(record))
+    }
+
+    fn apply_in_place(&self, record: &mut Record) -> Result<bool, DataError> {
+        let datum = mem::take(self.part.of(record));
+        let edited = self.edit.edit(datum, record)?;
+        *self.part.of(record) = edited;
+        Ok(true)
     }
 }
 
