@@ -2,6 +2,7 @@
 
 mod clock;
 mod config;
+mod dialer;
 mod errors;
 mod flow;
 pub mod kafka;

@@ -1,14 +1,12 @@
 //! A task's connection to its queue.
 
-use mqferry_mq::{Access, Connection, Destination, Endpoint, MqError, Mqi, Queue};
+use mqferry_mq::{Access, Connection, Destination, MqError, Queue};
 
-use crate::login::LoginGate;
+use crate::dialer::Dialer;
 use crate::task::{Context, Setback};
 
 pub(crate) struct Link<'a> {
-    pub mqi: Mqi,
-    pub gate: LoginGate,
-    pub endpoint: &'a Endpoint,
+    pub dialer: Dialer<'a>,
     pub queue: &'a Destination,
     pub access: Access,
     pub context: &'a Context,
@@ -17,11 +15,11 @@ pub(crate) struct Link<'a> {
 impl<'a> Link<'a> {
     pub fn open(&self) -> Result<Session<'a>, Setback> {
         let (connection, queue) = self.context.monitor.calling_mq(|| {
-            let mut connection = self.gate.pass(|| Connection::connect(self.mqi.clone(), self.endpoint))?;
+            let mut connection = self.dialer.connect()?;
             let queue = connection.open(self.queue, self.access)?;
             Ok::<_, Setback>((connection, queue))
         })?;
-        self.context.monitor.connected(&format!("queue {} on {}", self.queue, self.endpoint));
+        self.context.monitor.connected(&format!("queue {} on {}", self.queue, self.dialer.endpoint));
         Ok(Session { connection, queue, context: self.context, in_doubt: false })
     }
 }

@@ -7,6 +7,7 @@ use mqferry_mq::{Access, Mqi};
 use prometheus::Registry;
 
 use crate::config::{self, Config, Invalid, Validated, WorkerDefaults};
+use crate::dialer::Dialer;
 use crate::kafka::{OffsetError, OffsetRequest, Share, SinkOffsets, offsets};
 use crate::link::Link;
 use crate::login::Logins;
@@ -109,9 +110,7 @@ impl Worker {
         let Some(_allowance) = self.0.descriptors.allow(context) else { return Ok(()) };
         let mqi = (self.0.mqi)()?;
         let link = |endpoint, queue, access| Link {
-            mqi,
-            gate: self.0.logins.gate(endpoint),
-            endpoint,
+            dialer: Dialer { mqi, gate: self.0.logins.gate(endpoint), endpoint },
             queue,
             access,
             context,

@@ -92,6 +92,18 @@ fn records_that_fit_the_topic_only_one_by_one_are_all_delivered() {
 }
 
 #[test]
+fn nothing_overtakes_a_new_producers_first_record() {
+    let route = Route::to(Topic::create(&Broker::shared(), 1, &[("max.message.bytes", "50000")]));
+    route.put(["x".repeat(60_000)]);
+    route.put(0..100);
+    let worker = Worker::start(&route.topic.broker);
+    // Each record is a request of its own, and several would be on their way at once.
+    let eager = json!({"producer.override.batch.size": 0, "producer.override.linger.ms": 0});
+    worker.rest.wait_for_failure(&worker.rest.create(&route.source(eager)));
+    assert_eq!(route.topic.read(0), []);
+}
+
+#[test]
 fn raising_both_limits_lets_a_large_message_through() {
     let route = Route::to(Topic::create(&Broker::shared(), 1, &[("max.message.bytes", "5000000")]));
     let large = "x".repeat(4_000_000);

@@ -81,6 +81,15 @@ pub(super) fn produce<C: ProducerContext<DeliveryOpaque = Box<Loan>>>(
     }
 }
 
+/// As the producer will choose, and as Java's would.
+pub(super) fn partition_of(key: &[u8], partitions: i32) -> i32 {
+    let (pointer, partitions) = (key.as_ptr().cast(), partitions.max(1));
+    // SAFETY: this partitioner reads only the key, and ignores the topic and the opaque values.
+    unsafe {
+        sys::rd_kafka_msg_partitioner_murmur2(null(), pointer, key.len(), partitions, null_mut(), null_mut())
+    }
+}
+
 /// A consumed message, with the client that must outlive it.
 pub(super) struct Consumed {
     message: BorrowedMessage<'static>,

@@ -24,6 +24,8 @@ pub(crate) struct Outbox<'a> {
     sent: usize,
     /// Kafka refuses a whole batch for one record, so after a refusal each waits for its own answer.
     one_by_one: bool,
+    /// Nothing more may be sent before the last record is answered.
+    awaits_answer: bool,
     /// The topic refused a size. Unless one record turns out too large, that was a Kafka batch's.
     suspects_batch_size: bool,
 }
@@ -62,6 +64,7 @@ impl<'a> Outbox<'a> {
             letters: Vec::new(),
             sent: 0,
             one_by_one: false,
+            awaits_answer: false,
             suspects_batch_size: false,
         }
     }
@@ -71,10 +74,13 @@ impl<'a> Outbox<'a> {
         self.producer()?.check_ready(topic).map_err(|cause| Setback::wait(Peer::Kafka, Pace::Outage, cause))
     }
 
-    /// Sends at once if it can, so that Kafka works while MQ does. `false` means that [`Self::settle`] is due.
-    pub fn push(&mut self, tag: usize, record: Record) -> bool {
+    /// Sends at once if it can, so that Kafka works while MQ does.
+    pub fn push(&mut self, tag: usize, record: Record) {
         self.letters.push(Letter { tag, record, ticket: None });
-        !self.one_by_one && self.sent + 1 == self.letters.len() && matches!(self.send_next(), Ok(None))
+        if !self.awaits_answer && self.sent + 1 == self.letters.len() {
+            // The letter stays unsent, and settling meets the same obstacle.
+            drop(self.send_next());
+        }
     }
 
     /// Puts a record in the place of the one that was just refused.
@@ -85,19 +91,19 @@ impl<'a> Outbox<'a> {
     /// Forgets every record. Those that were sent may still arrive.
     pub fn clear(&mut self) {
         self.letters.clear();
+        self.suspects_batch_size = false;
         (self.sent, self.one_by_one) = (0, false);
     }
 
     pub fn settle(&mut self) -> Result<Receipt, Holdup> {
         loop {
             let mut unsendable = None;
-            while self.sent < self.letters.len()
-                && unsendable.is_none()
-                && !(self.one_by_one && self.sent > 0)
-            {
+            while self.sent < self.letters.len() && unsendable.is_none() && !self.awaits_answer {
                 unsendable = self.send_next()?;
             }
-            let refusal = match self.await_answers()? {
+            let answers = self.await_answers()?;
+            self.awaits_answer = false;
+            let refusal = match answers {
                 Ok(receipt) => {
                     self.letters.drain(..std::mem::take(&mut self.sent));
                     match unsendable {
@@ -151,7 +157,10 @@ impl<'a> Outbox<'a> {
         let (letter, producer) = (&mut self.letters[self.sent], self.producer.as_mut());
         let producer = producer.ok_or_else(|| Setback::Fail("The Kafka producer is gone".into()))?;
         match producer.send(&letter.record) {
-            Ok(ticket) => (letter.ticket, self.sent) = (Some(ticket), self.sent + 1),
+            Ok(sent) => {
+                (letter.ticket, self.sent) = (Some(sent.ticket), self.sent + 1);
+                self.awaits_answer = self.one_by_one || sent.is_first_in_partition;
+            }
             Err(refusal) => return Ok(Some(refusal)),
         }
         Ok(None)

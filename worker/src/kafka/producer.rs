@@ -1,6 +1,6 @@
 //! Sends a batch's records, and says whether Kafka has them all.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::Duration;
@@ -89,10 +89,23 @@ fn is_consequence(code: Code) -> bool {
     matches!(code, Code::PurgeQueue | Code::PurgeInflight | Code::Fatal | Code::OutOfOrderSequenceNumber)
 }
 
+struct KnownTopic {
+    partitions: i32,
+    written: BTreeSet<i32>,
+}
+
+pub(crate) struct Sent {
+    /// No other record of this producer has the same.
+    pub ticket: usize,
+    /// A broker takes any sequence number from a producer that is new to a partition. So if it refuses the
+    /// first record, it cannot keep the next from overtaking.
+    pub is_first_in_partition: bool,
+}
+
 pub(crate) struct Producer {
     native: Arc<BaseProducer<Context>>,
     /// `None` until a broker has answered.
-    known_topics: Option<HashSet<Text>>,
+    known_topics: Option<HashMap<Text, KnownTopic>>,
     next_ticket: usize,
 }
 
@@ -118,32 +131,40 @@ impl Producer {
         {
             self.known_topics = None;
         }
-        match topic {
-            Some(topic) if !self.knows(topic) => drop(health.partitions(client, &topic.to_str())?),
-            None if self.known_topics.is_none() => health.reach(client)?,
+        let found = match topic {
+            Some(topic) if !self.knows(topic) => {
+                let partitions = health.partitions(client, &topic.to_str())?.len() as i32;
+                Some((topic.clone(), KnownTopic { partitions, written: BTreeSet::new() }))
+            }
+            None if self.known_topics.is_none() => health.reach(client).map(|()| None)?,
             _ => return Ok(()),
-        }
-        self.known_topics.get_or_insert_default().extend(topic.cloned());
+        };
+        self.known_topics.get_or_insert_default().extend(found);
         Ok(())
     }
 
     pub fn knows(&self, topic: &Text) -> bool {
-        self.known_topics.as_ref().is_some_and(|known| known.contains(topic))
+        self.known_topics.as_ref().is_some_and(|known| known.contains_key(topic))
     }
 
-    /// Gives a ticket that no other record of this producer has.
-    pub fn send(&mut self, record: &Record) -> Result<usize, Refusal> {
+    pub fn send(&mut self, record: &Record) -> Result<Sent, Refusal> {
         let context = self.native.context();
         self.next_ticket += 1;
         context.unanswered.fetch_add(1, Ordering::Relaxed);
-        let sent = lending::produce(&self.native, record, self.next_ticket);
-        sent.map(|()| self.next_ticket).map_err(|code| {
+        lending::produce(&self.native, record, self.next_ticket).map_err(|code| {
             context.unanswered.fetch_sub(1, Ordering::Relaxed);
             match code {
                 Code::MessageSizeTooLarge => Refusal::TooLargeToSend,
                 code => self.refusal(code),
             }
-        })
+        })?;
+        let topic = self.known_topics.as_mut().and_then(|known| known.get_mut(&record.topic));
+        // Records without a key are in order only where there is one partition.
+        let is_first_in_partition = topic.is_some_and(|topic| {
+            let of_key = || Some(lending::partition_of(record.key.as_ref()?, topic.partitions));
+            topic.written.insert(record.partition.or_else(of_key).unwrap_or(0))
+        });
+        Ok(Sent { ticket: self.next_ticket, is_first_in_partition })
     }
 
     /// Gives the tickets that were acknowledged since the last receipt.

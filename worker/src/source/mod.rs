@@ -136,8 +136,8 @@ impl<'a> Source<'a> {
             let is_new = recalled.is_none();
             batch.held_bytes += message.data.len();
             batch.entries.push(Entry { message, fate: recalled.unwrap_or(Fate::Open) });
-            if is_new && !self.send_last(batch)? {
-                break;
+            if is_new {
+                self.send_last(batch)?;
             }
 
             wait = self.spec.next_message_wait;
@@ -151,8 +151,8 @@ impl<'a> Source<'a> {
         Ok(())
     }
 
-    /// Gives the message that was just got its fate, and says whether the outbox has room for more.
-    fn send_last(&mut self, batch: &mut Batch) -> Result<bool, Trouble> {
+    /// Gives the message that was just got its fate.
+    fn send_last(&mut self, batch: &mut Batch) -> Result<(), Trouble> {
         let index = batch.entries.len() - 1;
         let entry = &mut batch.entries[index];
         let convert = || self.spec.flow.run(&entry.message, &mut ());
@@ -165,9 +165,10 @@ impl<'a> Source<'a> {
             Attempt::Failed(fault) => self.set_aside(batch, index, &fault),
             Attempt::Interrupted => return Err(Trouble::Stopping),
         };
-        let Some(record) = record else { return Ok(true) };
+        let Some(record) = record else { return Ok(()) };
         batch.held_bytes += record.size().saturating_sub(batch.entries[index].message.data.len());
-        Ok(self.outbox.push(index, record))
+        self.outbox.push(index, record);
+        Ok(())
     }
 
     fn get(&self, session: &mut Session, mut wait: Duration) -> Result<Option<Message>, MqError> {
