@@ -37,7 +37,9 @@ pub const REGEX: Class<dyn Transform> = Class {
     keys: &[PATTERN, REPLACEMENT],
     build: |options| {
         let pattern = options.parse(&PATTERN, Pattern::new)?;
-        Some(Arc::new(RegexRouter { pattern, replacement: options.text(&REPLACEMENT)?.into() }))
+        let replacement =
+            options.parse(&REPLACEMENT, |text| pattern.check_replacement(text).map(|()| text.into()))?;
+        Some(Arc::new(RegexRouter { pattern, replacement }))
     },
 };
 

@@ -1,9 +1,10 @@
-//! Writes the key tables of `docs/connectors.md` from the keys' definitions.
+//! Writes the key tables of `docs/connectors.md` and `docs/records.md` from the keys' definitions.
 
 use super::{WorkerDefaults, common, errors, ibm, ibm_connection, ibm_sink, ibm_source, stages};
 use mqferry_config::{INT_MAX, Key, Kind, Support};
+use mqferry_record::converter::CLASSES;
+use mqferry_record::transform::{PREDICATES, TRANSFORMS};
 
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/connectors.md");
 const REWRITE: &str = "MQFERRY_REWRITE_DOCS";
 /// The generated part runs from this line to the end of the page.
 const MARKER: &str = "<!-- The rest is written by worker/src/config/reference.rs. -->\n";
@@ -37,6 +38,35 @@ fn reference() -> String {
     text + &table("Refused", ["Key", "Connector", "Accepted only as", "Not supported"], rows)
 }
 
+fn plugin_reference() -> String {
+    let rows = |(class, keys): (&str, &'static [Key])| {
+        let class = class.rsplit('.').next().unwrap_or(class);
+        let mut names = std::iter::once(code(class).replace("$Value`", "$Value`, `$Key`"));
+        let mut row = |key: String, default: String, doc: &str| {
+            [names.next().unwrap_or_default(), key, default, doc.into()]
+        };
+        let listed = Vec::from_iter(keys.iter().map(|key| row(code(key.name), default(key), key.doc)));
+        if listed.is_empty() { vec![row("none".into(), String::new(), "")] } else { listed }
+    };
+    let converters =
+        CLASSES.iter().filter(|class| !class.keys.is_empty()).map(|class| (class.name, class.keys));
+    let transforms =
+        TRANSFORMS.iter().filter(|class| !class.name.ends_with("$Key")).map(|class| (class.name, class.keys));
+    let predicates = PREDICATES.iter().map(|class| (class.name, class.keys));
+    let columns = ["Class", "Key", "Default", "Meaning"];
+    table("Of converters", columns, converters.flat_map(rows))
+        + &table(
+            "Of transforms, in `org.apache.kafka.connect.transforms`",
+            columns,
+            transforms.flat_map(rows),
+        )
+        + &table(
+            "Of predicates, in `org.apache.kafka.connect.transforms.predicates`",
+            columns,
+            predicates.flat_map(rows),
+        )
+}
+
 fn table<const N: usize>(
     heading: &str,
     columns: [&str; N],
@@ -62,21 +92,29 @@ fn values(key: &Key) -> String {
 }
 
 fn default(key: &Key) -> String {
-    if key.required { "required".into() } else { key.default.map(code).unwrap_or_default() }
+    if key.required {
+        "required".into()
+    } else {
+        key.default.filter(|text| !text.is_empty()).map(code).unwrap_or_default()
+    }
 }
 
 #[test]
-fn the_connector_page_is_current() {
-    let page = std::fs::read_to_string(PAGE).unwrap();
-    let (prose, _) = page.split_once(MARKER).expect("the page has lost its marker");
-    let current = format!("{prose}{MARKER}{}", reference());
-    if std::env::var_os(REWRITE).is_some() {
-        return std::fs::write(PAGE, current).unwrap();
+fn the_key_tables_are_current() {
+    for (name, tables) in [("connectors.md", reference()), ("records.md", plugin_reference())] {
+        let path = format!("{}/../docs/{name}", env!("CARGO_MANIFEST_DIR"));
+        let page = std::fs::read_to_string(&path).unwrap();
+        let (prose, _) = page.split_once(MARKER).expect("the page has lost its marker");
+        let current = format!("{prose}{MARKER}{tables}");
+        if std::env::var_os(REWRITE).is_some() {
+            std::fs::write(path, current).unwrap();
+        } else {
+            assert!(
+                page == current,
+                "docs/{name} is stale. Run: {REWRITE}=1 cargo test --workspace --lib config::reference"
+            );
+        }
     }
-    assert!(
-        page == current,
-        "docs/connectors.md is stale. Run: {REWRITE}=1 cargo test --workspace --lib config::reference"
-    );
 }
 
 #[test]

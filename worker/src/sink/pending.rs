@@ -13,6 +13,10 @@ pub(super) struct Entry {
     pub fate: Fate,
 }
 
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every record is put, and a box would cost each an allocation"
+)]
 pub(super) enum Fate {
     Put(Message),
     /// Its dead letter is in the outbox, for this fault.
