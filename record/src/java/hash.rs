@@ -22,7 +22,7 @@ pub fn hash_code(value: &Value) -> i32 {
         Value::Int64(number) | Value::Date(number) => of_long(*number),
         Value::Float32(number) => float_bits(*number),
         Value::Float64(number) => of_long(double_bits(*number)),
-        Value::String(text) => of_text(text),
+        Value::String(text) => of_any_text(text),
         Value::Bytes(bytes) => bytes.iter().map(|byte| i32::from(*byte)).fold(1, mix),
         Value::Decimal(number) => of_decimal(number),
         Value::Array(items) => items.iter().map(hash_code).fold(1, mix),
@@ -40,7 +40,7 @@ fn mix(hash: i32, next: i32) -> i32 {
 const HIGH_BITS: u64 = u64::MAX / 255 * 0x80;
 const SHIFT_BY_WORD: i32 = 31_i32.wrapping_pow(8);
 
-#[inline]
+#[inline(always)]
 pub(crate) fn of_text(text: &Text) -> i32 {
     /// Each zero after the text multiplies the hash by 31, which these undo for each length.
     const UNPADDING: [i32; INLINE + 1] = {
@@ -62,6 +62,7 @@ pub(crate) fn of_text(text: &Text) -> i32 {
     of_any_text(text)
 }
 
+#[inline(never)]
 fn of_any_text(text: &Text) -> i32 {
     if !text.as_wtf8().is_ascii() {
         return text.utf16().map(i32::from).fold(0, mix);

@@ -100,6 +100,25 @@ pub(super) fn double(number: &[u8]) -> f64 {
     digits as f64 / divisor.max(1) as f64
 }
 
+/// Prints an amount of whole hundredths from 1 to 100,000 as Java does, and says whether it is one.
+#[inline]
+pub(super) fn write_amount(number: f64, out: &mut Vec<u8>) -> bool {
+    let hundredths = (number * 100.0 + 0.5) as u32;
+    if !(100..10_000_000).contains(&hundredths) || f64::from(hundredths) / 100.0 != number {
+        return false;
+    }
+    let (whole, last) = (hundredths / 100, hundredths % 10);
+    let digit = |number: u32| b'0' + (number % 10) as u8;
+    for power in [10_000, 1000, 100, 10] {
+        if whole >= power {
+            out.push(digit(whole / power));
+        }
+    }
+    out.extend_from_slice(&[digit(whole), b'.', digit(hundredths / 10), digit(last)]);
+    out.truncate(out.len() - usize::from(last == 0));
+    true
+}
+
 pub(super) fn decimal(number: &[u8]) -> Option<BigDecimal> {
     let (mantissa, scale) = split(number)?;
     let sign = usize::from(mantissa.starts_with(b"-"));

@@ -1,5 +1,6 @@
 //! From Connect's values to JSON.
 
+use super::number::write_amount;
 use super::read::{MILLIS_PER_DAY, in_field};
 use super::{DEEPEST, binary, string};
 use crate::java::number::{write_decimal, write_double, write_float};
@@ -69,6 +70,7 @@ impl<'a> Writer<'a> {
             Value::Int32(number) => self.integer((*number).into()),
             Value::Int64(number) => self.integer(*number),
             Value::Float32(number) => self.float(number.is_finite(), |out| write_float(*number, out)),
+            Value::Float64(number) if write_amount(*number, &mut self.out) => {}
             Value::Float64(number) => self.float(number.is_finite(), |out| write_double(*number, out)),
             Value::String(text) => string::write(text, &mut self.out),
             Value::Bytes(bytes) => binary::write(bytes, &mut self.out),

@@ -27,6 +27,7 @@ impl TableSize {
         match self {
             Self::Default | Self::CopyOf(0) => 16,
             Self::Capacity(capacity) => capacity,
+            Self::CopyOf(entries @ ..0x1_0000) => entries * 4 / 3 + 1,
             // In single precision, whose rounding shows in the largest maps.
             Self::CopyOf(entries) => (entries as f32 / 0.75 + 1.0) as usize,
         }
@@ -37,6 +38,7 @@ impl TableSize {
 
 impl Map {
     /// A `HashMap` after these calls of `put`. A repeated key keeps its first place and its last value.
+    #[inline]
     pub fn hashed(table: TableSize, puts: Vec<(Value, Value)>) -> Self {
         Self::after(table, puts, true)
     }
@@ -54,7 +56,7 @@ impl Map {
         Self::after_any(size, puts, is_in_table_order)
     }
 
-    #[inline]
+    #[inline(always)]
     fn exactly(mut entries: Vec<(Value, Value)>) -> Self {
         if entries.len() == entries.capacity() {
             return Self(entries.into());

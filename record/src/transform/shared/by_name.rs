@@ -21,12 +21,16 @@ impl<T> ByName<T> {
         Self(entries)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, name: &Text) -> Option<&T> {
         const QUICKER_TO_SCAN: usize = 4;
         if self.0.len() <= QUICKER_TO_SCAN {
             return self.0.iter().find(|(known, _)| known == name).map(|(_, entry)| entry);
         }
+        self.search(name)
+    }
+
+    fn search(&self, name: &Text) -> Option<&T> {
         let wanted = rank(name);
         let index = self.0.binary_search_by(|(known, _)| rank(known).cmp(&wanted)).ok()?;
         self.0.get(index).map(|(_, entry)| entry)

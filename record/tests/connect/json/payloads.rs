@@ -26,6 +26,18 @@ fn generated_documents_come_out_the_same() {
     assert!(tally["same bytes"] > cases.len() * 3 / 4);
 }
 
+/// `MQFERRY_CASES=1000` tries every amount that has a way of its own to be printed.
+#[test]
+fn amounts_come_out_the_same() {
+    let amounts = |block: usize| {
+        let first = block * 331 % 1000 * 10_000;
+        let amounts = (first..=first + 10_000).map(|cents| format!("{}.{:02}", cents / 100, cents % 100));
+        plain(format!("[{}]", amounts.collect::<Vec<_>>().join(",")))
+    };
+    let cases: Vec<_> = (0..case_count(10).min(1000)).map(amounts).collect();
+    assert_eq!(assert_same_as_connect(&cases, &[])["same bytes"], cases.len());
+}
+
 #[test]
 fn damaged_documents_are_refused_or_read_alike() {
     let mut rng = rng();
