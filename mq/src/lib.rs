@@ -17,7 +17,8 @@ mod rfh2;
 pub use connection::{Access, Connection, Put, Queue};
 pub use destination::Destination;
 pub use endpoint::{
-    ConnectionNames, Credentials, Endpoint, Transport, check_channel_name, check_object_name,
+    CcdtUrl, ConnectionNames, Credentials, Endpoint, Reconnect, SecurityExit, Transport,
+    check_application_name, check_channel_name, check_object_name, check_queue_manager_name,
 };
 pub use error::{Call, MessageError, MqError, Remedy};
 pub use library::{LibraryError, load_library};

@@ -64,7 +64,7 @@ pub async fn start(sandbox: &Sandbox, control: &Control) -> Result<Demo> {
 fn trade(address: &str) -> Result<()> {
     let connection_names = address.parse().map_err(|why: String| anyhow!(why))?;
     let transport = Transport::Client { connection_names, channel: CHANNEL.into() };
-    let endpoint = Endpoint { queue_manager: "QM1".into(), transport, credentials: None };
+    let endpoint = Endpoint::new("QM1", transport);
     let queue = |name: &str| name.parse::<Destination>().map_err(|why| anyhow!(why));
     let mut connection = Connection::connect(Library::Sandbox.load()?, &endpoint)?;
     let inbound = connection.open(&queue(INBOUND)?, Access::Put)?;

@@ -82,17 +82,13 @@ pub fn run(command: Command) -> Result<()> {
 }
 
 fn open(arguments: &Arguments, access: Access) -> Result<Session> {
-    let endpoint = Endpoint {
-        queue_manager: arguments.queue_manager.clone(),
-        transport: Transport::Client {
-            connection_names: arguments.connection.clone(),
-            channel: arguments.channel.clone(),
-        },
-        credentials: arguments
-            .user
-            .clone()
-            .map(|user| Credentials { user, password: arguments.password.clone().unwrap_or_default() }),
+    let transport = Transport::Client {
+        connection_names: arguments.connection.clone(),
+        channel: arguments.channel.clone(),
     };
+    let password = arguments.password.clone().unwrap_or_default();
+    let credentials = arguments.user.clone().map(|user| Credentials::password(user, password));
+    let endpoint = Endpoint { credentials, ..Endpoint::new(&arguments.queue_manager, transport) };
     Session::open(&Library::named(arguments.library.as_deref()), &endpoint, &arguments.queue, access)
 }
 

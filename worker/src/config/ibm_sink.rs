@@ -40,7 +40,7 @@ keys! {
 
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
     let builder = builder(reader);
-    let endpoint = ibm_connection::endpoint(reader);
+    let endpoint = ibm_connection::endpoint(reader, defaults);
     let destination = reader.parse(&ibm::QUEUE, str::parse);
     let reply_to = reader.parse(&REPLY_QUEUE, str::parse);
     let topics = reader.parse(&TOPICS, topic_list);

@@ -31,8 +31,6 @@ keys! {
         .no_effect("A task always waits for the next message.");
     _ = Key::number("mq.max.poll.blocked.time.ms", "2000", 0, INT_MAX)
         .no_effect("A task waits for Kafka for as long as it takes.");
-    _ = Key::choice("mq.client.reconnect.options", &["ASDEF", "ANY", "QMGR", "DISABLED"])
-        .no_effect("A task always reconnects by itself, to the queue manager that is named.");
     _ = Key::text("transaction.boundary.interval.ms").no_effect("There are no Kafka transactions.");
     _ = Key::text("offsets.storage.topic").no_effect("The queue is the position.");
     _ = Key::text("mq.record.builder.key.header").unsupported("record keys");
@@ -44,7 +42,7 @@ keys! {
 
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
     let builder = builder(reader);
-    let endpoint = ibm_connection::endpoint(reader);
+    let endpoint = ibm_connection::endpoint(reader, defaults);
     let queue: Option<Destination> = reader.parse(&ibm::QUEUE, str::parse);
     let topic = reader.parse(&TOPIC, common::topic_name);
     let stages = stages::read(reader, defaults);

@@ -1,12 +1,15 @@
 //! Turns a connector's configuration into a [`Spec`], or into messages that name the keys at fault.
 
 mod common;
+#[allow(dead_code)]
+mod confluent_connection;
 mod defaults;
 mod errors;
 mod ibm;
 mod ibm_connection;
 mod ibm_sink;
 mod ibm_source;
+mod mq_connection;
 mod offline;
 mod plugin;
 #[cfg(test)]

@@ -81,14 +81,10 @@ fn the_examples_are_valid_and_mirror_each_other() {
         assert_eq!(valid.topics(), ["TSOURCE"]);
         assert_eq!(valid.brokers(), "localhost:9092");
         assert_eq!(valid.warnings, [""; 0]);
-        let endpoint = Endpoint {
-            queue_manager: "QM1".into(),
-            transport: Transport::Client {
-                connection_names: "localhost(1414)".parse().unwrap(),
-                channel: "DEV.APP.SVRCONN".into(),
-            },
-            credentials: Some(Credentials { user: "app".into(), password: "passw0rd".into() }),
-        };
+        let connection_names = "localhost(1414)".parse().unwrap();
+        let transport = Transport::Client { connection_names, channel: "DEV.APP.SVRCONN".into() };
+        let credentials = Some(Credentials::password("app", "passw0rd"));
+        let endpoint = Endpoint { credentials, ..Endpoint::new("QM1", transport) };
         assert_eq!(*valid.endpoint(), endpoint);
     }
     assert!(source("").flow.jms_body && sink("").flow.sender.rfh2);

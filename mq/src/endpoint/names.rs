@@ -1,4 +1,4 @@
-//! Where a queue manager is, and who logs in to it.
+//! Addresses and names, checked against the fields that MQ has for them.
 
 use std::fmt;
 use std::str::FromStr;
@@ -7,53 +7,25 @@ use libmqm_sys as sys;
 
 const DEFAULT_PORT: u16 = 1414;
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Endpoint {
-    pub queue_manager: String,
-    pub transport: Transport,
-    pub credentials: Option<Credentials>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Transport {
-    Client {
-        connection_names: ConnectionNames,
-        channel: String,
-    },
-    /// Shared memory, to a queue manager on this machine.
-    Bindings,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Credentials {
-    pub user: String,
-    pub password: String,
-}
-
-impl fmt::Debug for Credentials {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Credentials").field("user", &self.user).finish_non_exhaustive()
-    }
-}
-
-impl fmt::Display for Endpoint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "queue manager {}", self.queue_manager)?;
-        match &self.transport {
-            Transport::Client { connection_names, channel } => {
-                write!(f, " at {connection_names}, channel {channel}")?;
-            }
-            Transport::Bindings => f.write_str(" in bindings mode")?,
-        }
-        self.credentials.as_ref().map_or(Ok(()), |login| write!(f, ", user {}", login.user))
-    }
-}
-
 /// A checked list of addresses, spelled as MQ wants it: `host(port),host(port)`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ConnectionNames(String);
 
 impl ConnectionNames {
+    /// Takes `host(port)`, `host:port`, and a bare host, which gets `default_port`.
+    pub fn parse(list: &str, default_port: u16) -> Result<Self, String> {
+        let entries = list.split(',').map(str::trim).filter(|entry| !entry.is_empty());
+        let names = entries.map(|entry| connection_name(entry, default_port));
+        let names = names.collect::<Result<Vec<_>, _>>()?.join(",");
+        match names.len() {
+            0 => Err("expected host(port)".into()),
+            length if length > sys::MQ_CONN_NAME_LENGTH => {
+                Err(format!("MQ takes at most {} characters", sys::MQ_CONN_NAME_LENGTH))
+            }
+            _ => Ok(Self(names)),
+        }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -68,21 +40,12 @@ impl fmt::Display for ConnectionNames {
 impl FromStr for ConnectionNames {
     type Err = String;
 
-    /// Also takes `host:port`, and a bare host for port 1414.
     fn from_str(list: &str) -> Result<Self, String> {
-        let entries = list.split(',').map(str::trim).filter(|entry| !entry.is_empty());
-        let names = entries.map(connection_name).collect::<Result<Vec<_>, _>>()?.join(",");
-        match names.len() {
-            0 => Err("expected host(port)".into()),
-            length if length > sys::MQ_CONN_NAME_LENGTH => {
-                Err(format!("MQ takes at most {} characters", sys::MQ_CONN_NAME_LENGTH))
-            }
-            _ => Ok(Self(names)),
-        }
+        Self::parse(list, DEFAULT_PORT)
     }
 }
 
-fn connection_name(entry: &str) -> Result<String, String> {
+fn connection_name(entry: &str, default_port: u16) -> Result<String, String> {
     let malformed = || format!("expected host(port), with a port from 1 to 65535, but found {entry:?}");
     let (host, port) = match entry.split_once('(') {
         Some((host, rest)) => (host, Some(rest.strip_suffix(')').ok_or_else(malformed)?)),
@@ -93,7 +56,7 @@ fn connection_name(entry: &str) -> Result<String, String> {
         },
     };
     let host = host.trim().trim_start_matches('[').trim_end_matches(']');
-    let port = port.map_or(Ok(DEFAULT_PORT), |port| port.trim().parse()).map_err(|_| malformed())?;
+    let port = port.map_or(Ok(default_port), |port| port.trim().parse()).map_err(|_| malformed())?;
     let is_host = |c: char| c.is_ascii_alphanumeric() || "._-:%".contains(c);
     if host.is_empty() || port == 0 || !host.chars().all(is_host) {
         return Err(malformed());
@@ -104,6 +67,27 @@ fn connection_name(entry: &str) -> Result<String, String> {
 /// Checks the name of a queue or queue manager against MQ's naming rules.
 pub fn check_object_name(name: &str) -> Result<(), String> {
     check_name(name, sys::MQ_OBJECT_NAME_LENGTH)
+}
+
+/// Also takes `*` for any queue manager, and `*GROUP` for any of a group.
+pub fn check_queue_manager_name(name: &str) -> Result<(), String> {
+    match name.strip_prefix('*') {
+        Some("") => Ok(()),
+        Some(group) => check_name(group, sys::MQ_Q_MGR_NAME_LENGTH - 1),
+        None => check_name(name, sys::MQ_Q_MGR_NAME_LENGTH),
+    }
+}
+
+pub fn check_application_name(name: &str) -> Result<(), String> {
+    check_text(name, sys::MQ_APPL_NAME_LENGTH)
+}
+
+/// For a field of free text, which MQ reads in the client's character set.
+pub(super) fn check_text(text: &str, longest: usize) -> Result<(), String> {
+    if text.len() > longest || !text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return Err(format!("MQ takes at most {longest} printable ASCII characters here"));
+    }
+    Ok(())
 }
 
 pub fn check_channel_name(name: &str) -> Result<(), String> {
@@ -153,12 +137,5 @@ mod tests {
         assert!(check_object_name(&"Q".repeat(49)).is_err());
         assert!(check_channel_name(&"C".repeat(21)).is_err());
         assert!(check_object_name("A B").is_err());
-    }
-
-    #[test]
-    fn the_password_is_never_printed() {
-        let credentials = Some(Credentials { user: "app".into(), password: "s3cret".into() });
-        let endpoint = Endpoint { queue_manager: "QM1".into(), transport: Transport::Bindings, credentials };
-        assert!(!format!("{endpoint} {endpoint:?}").contains("s3cret"));
     }
 }
