@@ -5,14 +5,33 @@ use std::str::FromStr;
 
 use crate::check_object_name;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Destination {
     /// Empty for the connected queue manager.
     queue_manager: String,
     queue: String,
+    topic: Option<String>,
+    ccsid: Option<i32>,
 }
 
 impl Destination {
+    pub fn topic(string: &str) -> Result<Self, String> {
+        let topic = Some(string.strip_prefix("topic://").unwrap_or(string).into());
+        Ok(Self { queue_manager: String::new(), queue: String::new(), topic, ccsid: None })
+    }
+
+    pub fn topic_string(&self) -> Option<&str> {
+        self.topic.as_deref()
+    }
+
+    pub fn with_ccsid(self, ccsid: i32) -> Self {
+        Self { ccsid: Some(ccsid), ..self }
+    }
+
+    pub fn ccsid(&self) -> Option<i32> {
+        self.ccsid
+    }
+
     pub fn queue_manager(&self) -> &str {
         &self.queue_manager
     }
@@ -50,7 +69,7 @@ impl FromStr for Destination {
             check_object_name(queue_manager)?;
         }
         check_object_name(queue)?;
-        Ok(Self { queue_manager: queue_manager.into(), queue: queue.into() })
+        Ok(Self { queue_manager: queue_manager.into(), queue: queue.into(), topic: None, ccsid: None })
     }
 }
 

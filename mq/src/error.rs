@@ -182,17 +182,32 @@ impl fmt::Display for MqError {
     }
 }
 
-/// A message whose content cannot be read. No variant quotes the payload.
+/// A message that cannot be read or written. No variant quotes the payload or a property's value.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MessageError {
     #[error("its RFH2 header is damaged: {0}")]
     Rfh2(&'static str),
-    #[error("its text is in CCSID {0}, and only 1208, 819, 367 and UTF-16 are supported")]
+    #[error("its descriptor (MQMD) is damaged: {0}")]
+    Descriptor(&'static str),
+    #[error("its text is in CCSID {0}, which is not supported")]
     UnsupportedCharset(i32),
     #[error("its text is not valid in CCSID {ccsid}, at byte {offset}")]
     MalformedText { ccsid: i32, offset: usize },
-    #[error("it is a JMS {0} message, and only text and bytes bodies are supported")]
+    #[error("CCSID {ccsid} lacks the character at byte {offset} of its text")]
+    UnmappableText { ccsid: i32, offset: usize },
+    #[error("its JMS {kind} body is damaged: {why}")]
+    MalformedBody { kind: &'static str, why: &'static str },
+    /// A property, or a header field such as `JMSCorrelationID`.
+    #[error("its property {name:?} is not valid: {why}")]
+    Property { name: String, why: &'static str },
+    #[error("it is a JMS {0} message, which is not supported here")]
     UnsupportedBody(&'static str),
+}
+
+impl MessageError {
+    pub(crate) fn property(name: &str, why: &'static str) -> Self {
+        Self::Property { name: name.chars().take(100).collect(), why }
+    }
 }
 
 #[cfg(test)]

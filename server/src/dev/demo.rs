@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use mqferry_control::Control;
-use mqferry_mq::jms::{self, Body, Sender};
+use mqferry_mq::jms::{Body, Received, Sender, Style};
 use mqferry_mq::{Access, Connection, Destination, Endpoint, Put, Transport};
 use mqferry_sandbox::Sandbox;
 
@@ -80,7 +80,7 @@ fn trade(address: &str) -> Result<()> {
         while let Some(wait) = next_order.checked_duration_since(Instant::now()) {
             let Some(message) = connection.get(&outbound, wait)? else { continue };
             connection.commit()?;
-            if let Body::Text(order) = jms::read(&message)?.body {
+            if let Body::Text(order) = Received::of(&message, Style::Jms)?.body()? {
                 say(format!("MQ {INBOUND} -> Kafka {TOPIC} -> MQ {OUTBOUND}  {order}"));
             }
         }

@@ -6,7 +6,7 @@ use std::io::{BufRead, BufReader, BufWriter, ErrorKind, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use mqferry_mq::jms::{self, Body, Sender};
+use mqferry_mq::jms::{Body, Received, Sender, Style};
 use mqferry_mq::{
     Access, ConnectionNames, Credentials, Destination, Endpoint, Message, MqError, Put, Remedy, Transport,
     check_channel_name, check_object_name,
@@ -197,10 +197,8 @@ fn is_broken_pipe(error: &anyhow::Error) -> bool {
 
 /// A message that JMS could not read is written whole, as it is.
 fn write_line(output: &mut impl Write, message: &Message) -> std::io::Result<()> {
-    match jms::read(message).map(|received| received.body) {
-        Ok(Body::None) => {}
-        Ok(Body::Text(text)) => output.write_all(text.as_bytes())?,
-        Ok(Body::Bytes(bytes)) => output.write_all(&bytes)?,
+    match Received::of(message, Style::Jms).and_then(|received| received.body()) {
+        Ok(body) => output.write_all(&body.into_bytes().unwrap_or_default())?,
         Err(_) => output.write_all(&message.data)?,
     }
     output.write_all(b"\n")

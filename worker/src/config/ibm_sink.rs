@@ -56,6 +56,7 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
         persistent: reader.flag(&PERSISTENT),
         time_to_live: Some(reader.millis(&TIME_TO_LIVE)).filter(|lifetime| !lifetime.is_zero()),
         reply_to,
+        mqmd_write: false,
     };
     Some(Spec::Sink(SinkSpec {
         endpoint: endpoint?,

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use mqferry_mq::jms::{self, Body, Received};
-use mqferry_mq::{Format, Message};
+use mqferry_mq::jms::{Body, Received, Style};
+use mqferry_mq::{Format, Message, MessageError};
 use mqferry_record::converter::decode_utf8;
 use mqferry_record::{Converter, DataError, Datum, Record, Schema, Shape, Text, Value};
 
@@ -60,22 +60,22 @@ impl SourceFlow {
     }
 
     fn build(&self, message: &Message) -> Result<Record, DataError> {
-        let Received { body, timestamp } = if self.jms_body {
-            jms::read(message).map_err(|error| {
-                DataError::new(format!("{error}. With mq.message.body.jms=false its bytes pass as they are"))
-            })?
-        } else if message.data.is_empty() {
-            Received { body: Body::None, timestamp: None }
-        } else {
-            Received { body: Body::Bytes(message.data.clone()), timestamp: None }
+        let unreadable = |error| {
+            DataError::new(format!("{error}. With mq.message.body.jms=false its bytes pass as they are"))
         };
+        let received =
+            Received::of(message, if self.jms_body { Style::Jms } else { Style::Mq }).map_err(unreadable)?;
+        let (body, timestamp) =
+            (received.body().map_err(unreadable)?, self.jms_body.then(|| received.timestamp()).flatten());
+        if !matches!(body, Body::None | Body::Text(_) | Body::Bytes(_)) {
+            return Err(unreadable(MessageError::UnsupportedBody(body.kind().name())));
+        }
         let value = match &self.builder {
             RecordBuilder::Default(raw) => Datum {
                 schema: (!self.jms_body).then(|| raw.clone()),
                 value: match body {
-                    Body::None => Value::Null,
                     Body::Text(text) => decode_utf8(text.into_bytes()).into(),
-                    Body::Bytes(bytes) => bytes.into(),
+                    other => other.into_bytes().map_or(Value::Null, Into::into),
                 },
             },
             RecordBuilder::Json(_) if !self.jms_body && message.descriptor.format() == Format::RFH2 => {

@@ -1,0 +1,46 @@
+//! Messages as IBM's JMS client reads and writes them.
+
+mod body;
+mod draft;
+pub(crate) mod id;
+mod properties;
+mod property;
+mod received;
+mod sender;
+
+pub use body::{Body, Kind};
+use bytes::Bytes;
+pub use draft::Draft;
+pub use property::Property;
+pub use received::{Received, Style};
+pub use sender::Sender;
+
+use crate::message::{Format, Layout};
+use crate::rfh2::Headers;
+use crate::{Message, MessageError};
+
+/// A message taken apart, with its body unconverted.
+pub struct Raw {
+    pub folders: Vec<String>,
+    pub body: Bytes,
+    pub format: Format,
+    pub ccsid: i32,
+    pub timestamp: Option<i64>,
+}
+
+pub fn read_raw(message: &Message) -> Result<Raw, MessageError> {
+    let headers = Headers::parse(&message.data, message.descriptor.layout())?;
+    let Layout { format, ccsid, .. } = headers.body;
+    Ok(Raw {
+        body: message.data.slice(headers.body_offset..),
+        folders: headers.folders.into_iter().map(Into::into).collect(),
+        format,
+        ccsid,
+        timestamp: Received::of(message, Style::Mq)?.timestamp(),
+    })
+}
+
+/// Whether the message is still wrapped by Advanced Message Security.
+pub fn looks_protected(message: &Message) -> bool {
+    message.descriptor.format() == Format::NONE && message.data.starts_with(b"PDMQ")
+}
