@@ -36,10 +36,10 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let connector = files::connector(&arguments.connector)?;
     let validated = validate(&arguments.connector, &connector, &defaults)?;
     validated.warnings.iter().for_each(warn);
-    let (queue, topics) = (validated.queue(), validated.topics().join(", "));
+    let (queue, topics) = (validated.queue(), validated.describe_topics());
     let route = match validated.direction() {
-        Direction::Source => format!("source, from queue {queue} to topic {topics}"),
-        Direction::Sink => format!("sink, from topic {topics} to queue {queue}"),
+        Direction::Source => format!("source, from queue {queue} to {topics}"),
+        Direction::Sink => format!("sink, from {topics} to queue {queue}"),
     };
     let say = |text: String| process::say(validated.secrets.hide(&text));
     say(format!("{} is a valid {route}, with tasks.max={}", connector.name, validated.tasks));

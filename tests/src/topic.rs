@@ -56,7 +56,11 @@ impl Topic {
     }
 
     pub fn create(broker: &str, partitions: i32, settings: &[(&str, &str)]) -> Self {
-        let topic = Self::named(broker, &unique("topic"));
+        Self::create_named(broker, &unique("topic"), partitions, settings)
+    }
+
+    pub fn create_named(broker: &str, name: &str, partitions: i32, settings: &[(&str, &str)]) -> Self {
+        let topic = Self::named(broker, name);
         let new = NewTopic {
             config: settings.to_vec(),
             ..NewTopic::new(&topic.name, partitions, TopicReplication::Fixed(1))
@@ -67,11 +71,21 @@ impl Topic {
         topic
     }
 
+    pub fn delete(&self) {
+        let deleted = block_on(self.admin().delete_topics(&[&self.name], &AdminOptions::new()));
+        deleted.expect("the broker answers").remove(0).expect("the topic is deleted");
+    }
+
+    /// `None` if the topic does not exist. Asking does not create it.
+    pub fn partitions(&self) -> Option<usize> {
+        let metadata = self.admin().inner().fetch_metadata(None, PATIENCE).expect("the broker answers");
+        metadata.topics().iter().find(|topic| topic.name() == self.name).map(|topic| topic.partitions().len())
+    }
+
     /// Deletes the topic, and creates an empty one of the same name.
     pub fn recreate(&self, partitions: i32) {
+        self.delete();
         let (admin, options) = (self.admin(), AdminOptions::new());
-        let deleted = block_on(admin.delete_topics(&[&self.name], &options));
-        deleted.expect("the broker answers").remove(0).expect("the topic is deleted");
         let new = NewTopic::new(&self.name, partitions, TopicReplication::Fixed(1));
         // A running client may have made the broker create it first, with one partition.
         if block_on(admin.create_topics([&new], &options)).expect("the broker answers")[0].is_err()

@@ -6,7 +6,7 @@ use mqferry_mq::{Destination, Endpoint};
 
 use crate::errors::ErrorPolicy;
 use crate::flow::{SinkFlow, SourceFlow};
-use crate::kafka::{ConsumerSettings, ProducerSettings};
+use crate::kafka::{ConsumerSettings, ProducerSettings, Subscription};
 use crate::task::Backoff;
 
 /// A batch ends once it holds this much, so that a task's memory does not grow with the message size.
@@ -35,7 +35,7 @@ pub(crate) struct SourceSpec {
 #[derive(Clone, Debug)]
 pub(crate) struct SinkSpec {
     pub endpoint: Endpoint,
-    pub topics: Vec<String>,
+    pub topics: Subscription,
     pub flow: SinkFlow,
     pub errors: ErrorPolicy,
     pub consumer: ConsumerSettings,

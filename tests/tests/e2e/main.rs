@@ -8,6 +8,7 @@ mod cluster;
 mod commands;
 mod dead_letters;
 mod flow;
+mod kafka;
 mod library;
 mod lifecycle;
 mod limits;

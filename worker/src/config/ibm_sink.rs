@@ -1,13 +1,11 @@
 //! IBM's `MQSinkConnector`.
 
-use std::collections::BTreeSet;
-
 use mqferry_config::{Key, Reader, keys};
 use mqferry_mq::jms::Sender;
 use mqferry_record::Role;
 use mqferry_record::converter::{self, json};
 
-use super::{Direction, WorkerDefaults, common, errors, ibm, ibm_connection, stages};
+use super::{Direction, WorkerDefaults, common, errors, ibm, ibm_connection, kafka_topics, stages};
 use crate::flow::{MessageBuilder, SinkFlow};
 use crate::kafka::{ConsumerSettings, ProducerSettings};
 use crate::spec::{SinkSpec, Spec};
@@ -16,7 +14,6 @@ use crate::spec::{SinkSpec, Spec};
 const LONGEST_MS: i64 = 99_999_999_900;
 
 keys! {
-    TOPICS = Key::list("topics").required().doc("The Kafka topics to read, separated by commas.");
     BUILDER = Key::text("mq.message.builder").required().doc("`DefaultMessageBuilder`, `JsonMessageBuilder` or `ConverterMessageBuilder`.");
     BUILDERS_CONVERTER = Key::text("mq.message.builder.value.converter")
         .doc("The converter that `ConverterMessageBuilder` writes with. Its options follow this key and a dot.");
@@ -28,7 +25,6 @@ keys! {
     _ = Key::number("mq.retry.backoff.ms", "60000", 0, LONGEST_MS)
         .no_effect("A full queue is tried again within a second, and an outage within 8.2 s.");
     _ = Key::number("mq.retry.timeout.ms", "300000", -1, i64::MAX).no_effect("Outages are retried without end.");
-    _ = Key::text("topics.regex").unsupported("topic patterns");
     _ = Key::text("mq.message.builder.key.header").unsupported("keys as correlation ids");
     _ = Key::text("mq.message.builder.topic.property").unsupported("message properties");
     _ = Key::text("mq.message.builder.partition.property").unsupported("message properties");
@@ -43,10 +39,11 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
     let endpoint = ibm_connection::endpoint(reader, defaults);
     let destination = reader.parse(&ibm::QUEUE, str::parse);
     let reply_to = reader.parse(&REPLY_QUEUE, str::parse);
-    let topics = reader.parse(&TOPICS, topic_list);
+    let topics = kafka_topics::subscription(reader);
     let stages = stages::read(reader, defaults);
-    let errors =
-        errors::policy(reader, Direction::Sink, |name| topics.iter().flatten().any(|own| own == name));
+    let errors = errors::policy(reader, Direction::Sink, |name| {
+        topics.as_ref().is_some_and(|own| own.may_cover(name))
+    });
     let producer = ProducerSettings::read(defaults, reader.config, &mut reader.findings).for_dead_letters();
     let name = reader.text(&common::NAME).unwrap_or_default();
     let consumer = ConsumerSettings::read(name, defaults, reader.config, &mut reader.findings);
@@ -84,12 +81,4 @@ fn builder(reader: &mut Reader) -> Option<MessageBuilder> {
             &mut reader.findings,
         )?),
     })
-}
-
-fn topic_list(list: &str) -> Result<Vec<String>, String> {
-    let names: BTreeSet<&str> = list.split(',').map(str::trim).filter(|name| !name.is_empty()).collect();
-    if names.is_empty() {
-        return Err("expected at least one topic".into());
-    }
-    names.into_iter().map(common::topic_name).collect()
 }

@@ -9,6 +9,7 @@ mod ibm;
 mod ibm_connection;
 mod ibm_sink;
 mod ibm_source;
+mod kafka_topics;
 mod mq_connection;
 mod offline;
 mod plugin;
@@ -78,11 +79,19 @@ impl Validated {
         }
     }
 
-    /// The Kafka topics that the connector writes or reads.
+    /// The Kafka topics that the connector writes or reads. A pattern names none.
     pub fn topics(&self) -> Vec<String> {
         match &self.spec {
             Spec::Source(source) => vec![source.flow.topic.to_string()],
-            Spec::Sink(sink) => sink.topics.clone(),
+            Spec::Sink(sink) => sink.topics.names().to_vec(),
+        }
+    }
+
+    /// In words, which can describe a pattern too.
+    pub fn describe_topics(&self) -> String {
+        match &self.spec {
+            Spec::Source(source) => format!("topic {}", source.flow.topic),
+            Spec::Sink(sink) => sink.topics.to_string(),
         }
     }
 
@@ -148,7 +157,7 @@ const DIALECTS: [Dialect; 2] = [
         class: "com.ibm.eventstreams.connect.mqsink.MQSinkConnector",
         task_class: "com.ibm.eventstreams.connect.mqsink.MQSinkTask",
         direction: Direction::Sink,
-        groups: &[("MQ", ibm::KEYS), ("Sink", ibm_sink::KEYS)],
+        groups: &[("MQ", ibm::KEYS), ("Topics", kafka_topics::SINK_KEYS), ("Sink", ibm_sink::KEYS)],
         connection_keys: ibm_connection::KEYS,
         stand_ins: &[
             ("mq.queue.manager", "QM"),

@@ -1,5 +1,6 @@
 //! Reads a config for a trial, in which nothing is connected to and no reference is resolved.
 
+use super::kafka_topics::{REGEX, TOPICS};
 use super::{Config, Invalid, Problem, Validated, WorkerDefaults, dialect, validate_literal};
 use crate::providers::has_reference;
 
@@ -13,9 +14,18 @@ pub(crate) fn validate_offline(config: &Config, defaults: &WorkerDefaults) -> Re
         !dialect.connection_keys.iter().any(|key| key.name == name)
             && !CLIENT_FAMILIES.iter().any(|prefix| name.starts_with(prefix))
     });
+    let names_topics = config.get(TOPICS.name).is_some_and(|list| !list.trim().is_empty());
     for (name, stand_in) in dialect.stand_ins.iter().chain(&[("name", "trial")]) {
         if config.get(*name).is_none_or(|value| value.trim().is_empty() || has_reference(value)) {
             config.insert((*name).into(), (*stand_in).into());
+        }
+    }
+    // A pattern takes the place of `topics`, unless it is a reference itself.
+    if let Some(pattern) = config.get(REGEX.name).filter(|pattern| !pattern.trim().is_empty()) {
+        if has_reference(pattern) {
+            config.remove(REGEX.name);
+        } else if !names_topics {
+            config.remove(TOPICS.name);
         }
     }
     let inherited = defaults.secrets().of_converters();

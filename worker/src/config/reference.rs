@@ -1,6 +1,8 @@
 //! Writes the key tables of `docs/connectors.md` and `docs/records.md` from the keys' definitions.
 
-use super::{WorkerDefaults, common, errors, ibm, ibm_connection, ibm_sink, ibm_source, stages};
+use super::{
+    WorkerDefaults, common, errors, ibm, ibm_connection, ibm_sink, ibm_source, kafka_topics, stages,
+};
 use mqferry_config::{INT_MAX, Key, Kind, Support};
 use mqferry_record::converter::CLASSES;
 use mqferry_record::transform::{PREDICATES, TRANSFORMS};
@@ -13,7 +15,7 @@ const MARKER: &str = "<!-- The rest is written by worker/src/config/reference.rs
 const GROUPS: [(&str, &str, &[&[Key]]); 3] = [
     ("Both connectors", "both", &[common::KEYS, ibm_connection::KEYS, ibm::KEYS, stages::KEYS, errors::KEYS]),
     ("Source", "source", &[ibm_source::KEYS]),
-    ("Sink", "sink", &[ibm_sink::KEYS]),
+    ("Sink", "sink", &[kafka_topics::SINK_KEYS, ibm_sink::KEYS]),
 ];
 
 fn reference() -> String {

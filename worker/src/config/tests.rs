@@ -144,7 +144,7 @@ fn values_are_read_with_blanks_around_them_and_words_in_any_case() {
     let spec = sink(
         "topics=b, a,b,; mq.persistent=FALSE; mq.time.to.live=99999999900; mq.reply.queue=queue://QM2/R",
     );
-    assert_eq!(spec.topics, ["a", "b"]);
+    assert_eq!(spec.topics.names(), ["a", "b"]);
     assert!(!spec.flow.sender.persistent);
     assert_eq!(spec.flow.sender.time_to_live, Some(Duration::from_millis(99_999_999_900)));
     assert_eq!(spec.flow.sender.reply_to.unwrap().uri(), "queue://QM2/R");
@@ -160,9 +160,8 @@ fn a_required_key_that_is_absent_or_empty_is_named() {
         "mq.connection.name.list",
         "mq.channel.name",
     ];
-    for (example, own) in [(SOURCE, ["topic", "mq.record.builder"]), (SINK, ["topics", "mq.message.builder"])]
-    {
-        for key in both.into_iter().chain(own) {
+    for (example, own) in [(SOURCE, &["topic", "mq.record.builder"][..]), (SINK, &["mq.message.builder"])] {
+        for key in both.into_iter().chain(own.iter().copied()) {
             assert_eq!(problems(check(example, key)), [missing(key)]);
             assert_eq!(problems(check(example, &format!("{key}= "))), [missing(key)]);
         }
@@ -261,7 +260,7 @@ fn what_would_change_delivery_is_refused_and_never_ignored() {
     let source = "mq.record.builder.key.header=JMSMessageID mq.jms.properties.copy.to.kafka.headers=true \
         mq.message.mqmd.read=true exactly.once.support=required transaction.boundary=connector \
         producer.override.security.protocol=SSL topic.creation.default.partitions=3";
-    let sink = "topics.regex=a.* mq.message.builder.key.header=JMSCorrelationID mq.message.builder.topic.property=t \
+    let sink = "mq.message.builder.key.header=JMSCorrelationID mq.message.builder.topic.property=t \
         mq.message.builder.partition.property=p mq.message.builder.offset.property=o \
         mq.kafka.headers.copy.to.jms.properties=true mq.message.mqmd.write=true mq.message.mqmd.context=all \
         consumer.override.security.protocol=SASL_SSL";
@@ -374,6 +373,18 @@ fn with_no_transforms_a_payload_is_never_copied() {
         let flow = sink(&format!("value.converter={converter}; mq.message.body.jms=false")).flow;
         assert_eq!(flow.run(&stored, 0, &mut ()).unwrap().unwrap().message.data.as_ptr(), payload.as_ptr());
     }
+}
+
+#[test]
+fn a_sink_takes_either_topics_or_a_pattern() {
+    assert_eq!(problems(check(SINK, "topics")), ["Must configure one of topics or topics.regex"; 2]);
+    let both = "topics and topics.regex are mutually exclusive options, but both are set.";
+    assert_eq!(problems(check(SINK, "topics.regex=a.*")), [both; 2]);
+    refusal(&problems(check(SINK, "topics; topics.regex=a(")), "topics.regex=a(");
+    let letters = "errors.deadletterqueue.topic.name=a.bad";
+    let reason = refusal(&problems(check(SINK, &format!("topics; topics.regex=a.*; {letters}"))), letters);
+    assert!(reason.contains("its own dead letters"), "{reason}");
+    assert!(check(SINK, &format!("topics; topics.regex=a(?!.bad).*; {letters}")).is_ok());
 }
 
 #[test]

@@ -7,12 +7,12 @@ use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::RDKafkaErrorCode as Code;
 
 use super::health::Health;
-use super::keeper::{self, Keeper, Share};
+use super::keeper::{self, Keeper};
 use super::lending::Consumed;
-use super::{ConsumerSettings, Record, SeenTopics, requests};
+use super::{ConsumerSettings, Record, SeenTopics, Share, Subscription, requests};
 use crate::task::{Pace, Peer, Setback};
 
-/// A record's place. `topic` indexes the task's list of topics.
+/// A record's place. `topic` is a number that holds for as long as its consumer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Position {
     pub topic: usize,
@@ -22,7 +22,7 @@ pub(crate) struct Position {
 
 pub(crate) struct Consumer {
     native: Arc<BaseConsumer<Health>>,
-    topics: Vec<String>,
+    follows_pattern: bool,
     seen: SeenTopics,
     id_timeout: Duration,
     /// Dropped after `native`, so that its thread is the one that waits for the client to close.
@@ -34,7 +34,7 @@ impl Consumer {
     pub fn new(
         settings: &ConsumerSettings,
         task: &str,
-        topics: &[String],
+        topics: &Subscription,
         share: Share,
         seen: SeenTopics,
     ) -> Result<Self, String> {
@@ -44,11 +44,16 @@ impl Consumer {
         if config.get("auto.offset.reset") == Some("latest") {
             native.set("auto.offset.reset", "earliest");
         }
+        let follows_pattern = topics.is_pattern();
+        // Asking after a deleted topic would bring it back.
+        if follows_pattern {
+            native.set("allow.auto.create.topics", "false");
+        }
         let native: Arc<BaseConsumer<Health>> =
             Arc::new(native.create_with_context(Health::default()).map_err(|error| error.to_string())?);
-        let keeper = Keeper::start(native.clone(), &config, topics.to_vec(), share, seen.clone());
+        let keeper = Keeper::start(native.clone(), &config, topics.clone(), share, seen.clone());
         let keeper = keeper.map_err(|error| error.to_string())?;
-        Ok(Self { native, topics: topics.to_vec(), seen, id_timeout: keeper::id_timeout(&config), keeper })
+        Ok(Self { native, follows_pattern, seen, id_timeout: keeper::id_timeout(&config), keeper })
     }
 
     /// After an error, this consumer must not be polled again: librdkafka reports a damaged batch once,
@@ -58,11 +63,16 @@ impl Consumer {
             None => Ok(None),
             Some(Ok(consumed)) => {
                 let (name, partition, offset) = consumed.place();
-                let topic = self.topics.iter().position(|topic| topic == name);
+                let topic = self.keeper.number_of(name);
                 let topic =
                     topic.ok_or_else(|| Setback::Fail("Kafka sent a record of another topic".into()))?;
                 let record = consumed.into_record().map_err(|code| {
-                    let name = &self.topics[topic];
+                    let name = self
+                        .keeper
+                        .topics()
+                        .into_iter()
+                        .find(|name| self.keeper.number_of(name) == Some(topic));
+                    let name = name.unwrap_or_default();
                     Setback::Fail(format!(
                         "The headers at offset {offset} of {name}-{partition} cannot be read: {code}"
                     ))
@@ -79,6 +89,12 @@ impl Consumer {
                     self.keeper.check_soon();
                     Ok(None)
                 }
+                Some(Code::UnknownTopicOrPartition | Code::UnknownTopic | Code::UnknownPartition)
+                    if self.follows_pattern =>
+                {
+                    self.keeper.check_soon();
+                    Ok(None)
+                }
                 Some(Code::AutoOffsetReset) => Err(self.out_of_range()),
                 _ => Err(Setback::wait(Peer::Kafka, Pace::Outage, error)),
             },
@@ -90,7 +106,7 @@ impl Consumer {
             let id = requests::topic_id(self.native.client(), None, topic, self.id_timeout);
             id.is_ok_and(|id| self.seen.had_other_id(topic, id.as_ref()))
         };
-        match self.topics.iter().find(is_recreated) {
+        match self.keeper.topics().iter().find(is_recreated) {
             Some(topic) => keeper::recreated(topic),
             None => Setback::Fail(
                 "The next offset to read is no longer in Kafka, and auto.offset.reset is none".into(),

@@ -9,6 +9,7 @@ use rdkafka::client::Client;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
+use rdkafka::metadata::{Metadata, MetadataTopic};
 
 use crate::providers::hide_all;
 
@@ -35,11 +36,7 @@ impl Health {
 
     /// Whether any broker answers.
     pub fn reach<C: ClientContext>(&self, client: &Client<C>) -> Result<(), Unusable> {
-        client
-            .fetch_metadata(None, METADATA_TIMEOUT)
-            .map_err(|_| Unusable::Brokers(self.explain("no broker answers")))?;
-        *self.last_error.lock() = None;
-        Ok(())
+        self.metadata(client, None).map(drop)
     }
 
     /// The partitions of `topic`, or why it cannot be used now. The broker may create it on being asked.
@@ -51,25 +48,38 @@ impl Health {
         Ok(self.leaders(client, topic)?.into_iter().map(|(partition, _)| partition).collect())
     }
 
-    /// The same, each with the broker that leads it, or -1.
-    pub fn leaders<C: ClientContext>(
+    /// The same, each with its leader.
+    pub fn leaders<C: ClientContext>(&self, client: &Client<C>, topic: &str) -> Result<Leaders, Unusable> {
+        let metadata = self.metadata(client, Some(topic))?;
+        metadata.topics().first().map_or_else(|| Err(Unusable::Missing(topic.into())), leaders)
+    }
+
+    /// Every topic that the client may see.
+    pub fn all_topics<C: ClientContext>(&self, client: &Client<C>) -> Result<Listing, Unusable> {
+        let metadata = self.metadata(client, None)?;
+        Ok(metadata.topics().iter().map(|topic| (topic.name().into(), leaders(topic))).collect())
+    }
+
+    fn metadata<C: ClientContext>(
         &self,
         client: &Client<C>,
-        topic: &str,
-    ) -> Result<Vec<(i32, i32)>, Unusable> {
-        let metadata = client.fetch_metadata(Some(topic), METADATA_TIMEOUT);
+        topic: Option<&str>,
+    ) -> Result<Metadata, Unusable> {
+        let metadata = client.fetch_metadata(topic, METADATA_TIMEOUT);
         let metadata = metadata.map_err(|_| Unusable::Brokers(self.explain("no broker answers")))?;
         *self.last_error.lock() = None;
-        let found = metadata.topics().first();
-        match (found, found.and_then(|found| found.error()).map(RDKafkaErrorCode::from)) {
-            (Some(found), None) => {
-                Ok(found.partitions().iter().map(|partition| (partition.id(), partition.leader())).collect())
-            }
-            (_, None | Some(RDKafkaErrorCode::UnknownTopicOrPartition)) => {
-                Err(Unusable::Missing(topic.into()))
-            }
-            (_, Some(code)) => Err(Unusable::Topic(format!("topic {topic} is not available: {code}"))),
-        }
+        Ok(metadata)
+    }
+}
+
+/// Partitions, each with the broker that leads it, or -1.
+pub(super) type Leaders = Vec<(i32, i32)>;
+pub(super) type Listing = Vec<(String, Result<Leaders, Unusable>)>;
+
+fn leaders(topic: &MetadataTopic) -> Result<Leaders, Unusable> {
+    match topic.error() {
+        None => Ok(topic.partitions().iter().map(|partition| (partition.id(), partition.leader())).collect()),
+        Some(error) => Err(Unusable::of_topic(topic.name(), error.into())),
     }
 }
 
@@ -81,6 +91,15 @@ pub(crate) enum Unusable {
     Topic(String),
     #[error("topic {0} does not exist")]
     Missing(String),
+}
+
+impl Unusable {
+    pub(super) fn of_topic(topic: &str, code: RDKafkaErrorCode) -> Self {
+        match code {
+            RDKafkaErrorCode::UnknownTopicOrPartition => Self::Missing(topic.into()),
+            code => Self::Topic(format!("topic {topic} is not available: {code}")),
+        }
+    }
 }
 
 impl ClientContext for Health {

@@ -3,7 +3,7 @@
 //! librdkafka does not: it adopts the new id and reads on from the old offset. Kafka takes commits by name,
 //! so no check can keep every old offset off a new topic. Each commit therefore names the id it is meant for.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -59,22 +59,42 @@ impl Origin {
 /// The topics that a task has looked for, with their ids. It outlives the task's consumers, because Kafka
 /// deletes a topic's offsets with it, and the next consumer would take that for a first start.
 #[derive(Clone, Default)]
-pub(crate) struct SeenTopics(Arc<Mutex<HashMap<String, Option<TopicId>>>>);
+pub(crate) struct SeenTopics(Arc<Mutex<Seen>>);
+
+#[derive(Default)]
+struct Seen {
+    ids: HashMap<String, Option<TopicId>>,
+    /// What a pattern matched at the task's first look.
+    first_listing: Option<HashSet<String>>,
+}
 
 impl SeenTopics {
     pub(super) fn note(&self, topic: &str, id: Option<&TopicId>) {
         let mut seen = self.0.lock();
-        let known = seen.entry(topic.into()).or_default();
+        let known = seen.ids.entry(topic.into()).or_default();
         *known = id.cloned().or(known.take());
     }
 
+    pub(super) fn note_listing<'a>(&self, topics: impl Iterator<Item = &'a str>) {
+        self.0.lock().first_listing.get_or_insert_with(|| topics.map(Into::into).collect());
+    }
+
+    /// Whether the task has looked for it before, by name or by a pattern that did not find it.
     pub(super) fn contains(&self, topic: &str) -> bool {
-        self.0.lock().contains_key(topic)
+        let seen = self.0.lock();
+        seen.ids.contains_key(topic)
+            || seen.first_listing.as_ref().is_some_and(|first| !first.contains(topic))
     }
 
     /// A missing id proves nothing: brokers differ during an upgrade.
     pub(super) fn had_other_id(&self, topic: &str, now: Option<&TopicId>) -> bool {
-        self.0.lock().get(topic).and_then(Option::as_ref).zip(now).is_some_and(|(before, now)| before != now)
+        self.0
+            .lock()
+            .ids
+            .get(topic)
+            .and_then(Option::as_ref)
+            .zip(now)
+            .is_some_and(|(before, now)| before != now)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Two requests that the `rdkafka` crate lacks: a commit with a time limit, and a topic's id.
 #![allow(unsafe_code)]
 
+use std::collections::HashMap;
 use std::ffi::{CStr, CString};
 use std::ptr::NonNull;
 use std::time::Duration;
@@ -95,13 +96,25 @@ pub(super) fn topic_id(
     topic: &str,
     timeout: Duration,
 ) -> Result<Option<TopicId>, Code> {
-    let name = CString::new(topic).map_err(|_| Code::InvalidTopic)?;
+    topic_ids(client, broker, &[topic], timeout)?.pop().unwrap_or(Err(Code::BadMessage))
+}
+
+/// The same for several topics, with an answer for each, in their order.
+pub(super) fn topic_ids(
+    client: &Client<Health>,
+    broker: Option<i32>,
+    topics: &[&str],
+    timeout: Duration,
+) -> Result<Vec<Result<Option<TopicId>, Code>>, Code> {
+    let names: Result<Vec<_>, _> = topics.iter().map(|topic| CString::new(*topic)).collect();
+    let names = names.map_err(|_| Code::InvalidTopic)?;
+    let mut pointers: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
     let answer = ask(client, timeout, |queue| {
         let (native, mut complaint) = (client.native_ptr(), [0; 128]);
         let operation = sys::rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS;
         // SAFETY: each call copies what it is given, and `complaint` has the length that is passed.
         unsafe {
-            let names = sys::rd_kafka_TopicCollection_of_topic_names([name.as_ptr()].as_mut_ptr(), 1);
+            let names = sys::rd_kafka_TopicCollection_of_topic_names(pointers.as_mut_ptr(), pointers.len());
             let names = Owned::new(names, sys::rd_kafka_TopicCollection_destroy).ok_or(Code::Fail)?;
             let options = sys::rd_kafka_AdminOptions_new(native, operation);
             let options = Owned::new(options, sys::rd_kafka_AdminOptions_destroy).ok_or(Code::Fail)?;
@@ -127,17 +140,23 @@ pub(super) fn topic_id(
     unsafe {
         let (result, mut count) = (sys::rd_kafka_event_DescribeTopics_result(answer.get()), 0);
         let result = result.as_ref().ok_or(Code::BadMessage)?;
-        let topics = sys::rd_kafka_DescribeTopics_result_topics(result, &mut count);
-        if count == 0 {
-            return Err(Code::UnknownTopicOrPartition);
-        }
-        if let Some(error) = sys::rd_kafka_TopicDescription_error(*topics).as_ref() {
-            check(sys::rd_kafka_error_code(error))?;
-        }
-        let text = sys::rd_kafka_Uuid_base64str(sys::rd_kafka_TopicDescription_topic_id(*topics));
-        if text.is_null() {
-            return Err(Code::BadMessage);
-        }
-        Ok(TopicId::from_base64(&CStr::from_ptr(text).to_string_lossy()))
+        let described = sys::rd_kafka_DescribeTopics_result_topics(result, &mut count);
+        let by_name: HashMap<&CStr, _> = (0..count)
+            .map(|index| *described.add(index))
+            .filter(|topic| !topic.is_null())
+            .map(|topic| (CStr::from_ptr(sys::rd_kafka_TopicDescription_name(topic)), topic))
+            .collect();
+        let id = |name: &CString| {
+            let topic = *by_name.get(name.as_c_str()).ok_or(Code::UnknownTopicOrPartition)?;
+            if let Some(error) = sys::rd_kafka_TopicDescription_error(topic).as_ref() {
+                check(sys::rd_kafka_error_code(error))?;
+            }
+            let text = sys::rd_kafka_Uuid_base64str(sys::rd_kafka_TopicDescription_topic_id(topic));
+            if text.is_null() {
+                return Err(Code::BadMessage);
+            }
+            Ok(TopicId::from_base64(&CStr::from_ptr(text).to_string_lossy()))
+        };
+        Ok(names.iter().map(id).collect())
     }
 }

@@ -3,7 +3,7 @@
 mod pending;
 mod setting_aside;
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use mqferry_mq::{MqError, Put, Remedy};
@@ -198,13 +198,13 @@ impl<'a> Sink<'a> {
 
     /// Lets go of the first `count` pending records, which MQ has committed or which need no put.
     fn finish(&mut self, count: usize, consumer: &Consumer) {
-        let (mut tally, mut topics) = (Tally::default(), BTreeSet::new());
+        let (mut tally, mut topics) = (Tally::default(), BTreeMap::new());
         consumer.delivered(self.pending.drain(..count).map(|entry| {
             entry.count(&mut tally);
-            topics.insert(entry.position.topic);
+            topics.entry(entry.position.topic).or_insert(entry.stored.topic);
             entry.position
         }));
-        topics.into_iter().for_each(|topic| self.context.used_topic(&self.spec.topics[topic]));
+        topics.values().for_each(|topic| self.context.used_topic(&topic.to_str()));
         self.context.monitor.moved(&tally);
         self.mq_seen_at = Instant::now();
     }

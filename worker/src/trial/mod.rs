@@ -85,7 +85,7 @@ impl Witness {
     }
 
     fn sink(&mut self, spec: &SinkSpec, sample: &Sample) -> Passed {
-        let topic = sample.topic.as_ref().or(spec.topics.first()).map_or("", String::as_str);
+        let topic = sample.topic.as_ref().or(spec.topics.names().first()).map_or("topic", String::as_str);
         let stored = kafka::Record {
             topic: topic.into(),
             partition: Some(0),

@@ -2,18 +2,20 @@
 //!
 //! Those calls block for seconds while Kafka is away, and the task must stay free to stop.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod discovery;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, RwLock};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 
 use super::health::{Health, Unusable};
-use super::identity::{Origin, TopicId};
-use super::{Position, SeenTopics, requests};
+use super::identity::TopicId;
+use super::{Position, SeenTopics, Share, Subscription, requests};
 use crate::task::{Backoff, Pace, Peer, Setback};
 
 /// What a crash can repeat, beyond the batch in progress.
@@ -39,21 +41,6 @@ pub(super) fn recreated(topic: &str) -> Setback {
     Setback::wait(Peer::Kafka, Pace::Exactly(RECREATION_PAUSE), cause)
 }
 
-/// Which of a connector's tasks this is.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Share {
-    pub task: u32,
-    pub tasks: u32,
-}
-
-impl Share {
-    /// The same on every worker and in every release, or a partition could be left with no task.
-    fn owns(self, topic: &str, partition: i32) -> bool {
-        let first = topic.bytes().fold(0_u32, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
-        (u64::from(first) + partition.unsigned_abs() as u64) % u64::from(self.tasks) == u64::from(self.task)
-    }
-}
-
 /// The next offset to read, by topic index and partition.
 type Offsets = BTreeMap<(usize, i32), i64>;
 
@@ -71,6 +58,8 @@ struct State {
 struct Shared {
     state: Mutex<State>,
     changed: Condvar,
+    /// Each topic's number, from before any of it is assigned.
+    numbers: RwLock<HashMap<String, usize>>,
 }
 
 impl Shared {
@@ -86,7 +75,7 @@ impl Keeper {
     pub fn start(
         native: Arc<BaseConsumer<Health>>,
         config: &ClientConfig,
-        topics: Vec<String>,
+        subscription: Subscription,
         share: Share,
         seen: SeenTopics,
     ) -> std::io::Result<Self> {
@@ -101,9 +90,9 @@ impl Keeper {
             shared: shared.clone(),
             group: config.get("group.id").unwrap_or_default().to_owned(),
             ids: BTreeMap::new(),
-            informants: vec![None; topics.len()],
             id_timeout: id_timeout(config),
-            topics,
+            subscription,
+            topics: Vec::new(),
             share,
             first_start: start,
             seen,
@@ -119,6 +108,14 @@ impl Keeper {
     pub fn advance(&self, delivered: impl IntoIterator<Item = Position>) {
         let next = delivered.into_iter().map(|at| ((at.topic, at.partition), at.offset + 1));
         self.0.update(|state| state.uncommitted.extend(next));
+    }
+
+    pub fn number_of(&self, topic: &str) -> Option<usize> {
+        self.0.numbers.read().get(topic).copied()
+    }
+
+    pub fn topics(&self) -> Vec<String> {
+        self.0.numbers.read().keys().cloned().collect()
     }
 
     pub fn check_soon(&self) {
@@ -144,19 +141,29 @@ struct Duties {
     native: Arc<BaseConsumer<Health>>,
     shared: Arc<Shared>,
     group: String,
-    topics: Vec<String>,
+    subscription: Subscription,
+    /// By their numbers.
+    topics: Vec<Followed>,
     share: Share,
     /// Where a partition without an offset starts, when the task first looks. `None` is an error.
     first_start: Option<Offset>,
     seen: SeenTopics,
     /// Each topic's id from before any of it was read. It never changes: another id spends the consumer.
     ids: BTreeMap<usize, Option<TopicId>>,
-    /// The broker to ask for each topic's id: one that serves its records, so that the two agree.
-    informants: Vec<Option<i32>>,
     id_timeout: Duration,
     /// The assigned partitions, with their committed offsets.
     owned: Offsets,
 }
+
+struct Followed {
+    name: String,
+    /// The broker to ask for its id: one that serves its records, so that the two agree.
+    informant: Option<i32>,
+    /// It matched the pattern, and has been deleted since.
+    is_gone: bool,
+}
+
+type Identities = BTreeMap<usize, Result<Option<TopicId>, Unusable>>;
 
 /// The next offset and its metadata, by partition.
 type Committed = BTreeMap<i32, (i64, String)>;
@@ -216,14 +223,13 @@ impl Duties {
         self.owned.extend(&delivered);
         let mut due = if renew_all { self.owned.clone() } else { delivered };
         let mut outcome = Ok(());
-        for topic in due.keys().map(|(topic, _)| *topic).collect::<BTreeSet<_>>() {
-            match self.identify(topic) {
-                Ok(_) => {}
-                Err(Unusable::Brokers(cause)) => return Err(cause),
-                Err(cause) => {
-                    due.retain(|(other, _), _| *other != topic);
-                    outcome = Err(cause.to_string());
-                }
+        for (topic, identity) in
+            self.identify(due.keys().map(|(topic, _)| *topic).collect::<BTreeSet<_>>())?
+        {
+            let Err(cause) = identity else { continue };
+            due.retain(|(other, _), _| *other != topic);
+            if !self.lets_go_of(topic, &cause) {
+                outcome = Err(cause.to_string());
             }
         }
         self.commit(&due)?;
@@ -231,19 +237,43 @@ impl Duties {
         outcome
     }
 
+    /// Asks each broker once, because each question can queue behind a fetch. The error is an outage.
+    fn identify(&self, topics: impl IntoIterator<Item = usize>) -> Result<Identities, String> {
+        let mut by_informant = BTreeMap::<_, Vec<usize>>::new();
+        for topic in topics {
+            by_informant.entry(self.topics[topic].informant).or_default().push(topic);
+        }
+        let mut identities = Identities::new();
+        for (informant, topics) in by_informant {
+            let names: Vec<&str> = topics.iter().map(|topic| &*self.topics[*topic].name).collect();
+            let answers = requests::topic_ids(self.native.client(), informant, &names, self.id_timeout);
+            let answers = answers.unwrap_or_else(|code| vec![Err(code); names.len()]);
+            for (topic, answer) in topics.into_iter().zip(answers) {
+                match self.recognize(topic, answer) {
+                    Err(Unusable::Brokers(cause)) => return Err(cause),
+                    identity => identities.insert(topic, identity),
+                };
+            }
+        }
+        Ok(identities)
+    }
+
     /// The topic's id. If it is no longer the topic that this consumer began with, that is spent.
-    fn identify(&self, topic: usize) -> Result<Option<TopicId>, Unusable> {
-        let name = &self.topics[topic];
-        let now = requests::topic_id(self.native.client(), self.informants[topic], name, self.id_timeout)
-            .map_err(|code| match code {
-                Code::UnknownTopicOrPartition => Unusable::Missing(name.clone()),
-                Code::OperationTimedOut | Code::BrokerTransportFailure => {
-                    Unusable::Brokers(self.native.context().explain("no broker answers"))
-                }
-                code => Unusable::Topic(format!("topic {name} is not available: {code}")),
-            })?;
+    fn recognize(
+        &self,
+        topic: usize,
+        now: Result<Option<TopicId>, Code>,
+    ) -> Result<Option<TopicId>, Unusable> {
+        let Followed { name, is_gone, .. } = &self.topics[topic];
+        let now = now.map_err(|code| match code {
+            Code::OperationTimedOut | Code::BrokerTransportFailure => {
+                Unusable::Brokers(self.native.context().explain("no broker answers"))
+            }
+            code => Unusable::of_topic(name, code),
+        })?;
         let Some(before) = self.ids.get(&topic) else { return Ok(now) };
         let is_another = match (before, &now) {
+            _ if *is_gone => true,
             (Some(before), Some(now)) => before != now,
             _ => self.has_lost_offsets(topic).map_err(|error| Unusable::Brokers(self.explain(&error)))?,
         };
@@ -267,7 +297,7 @@ impl Duties {
         }
         let mut list = TopicPartitionList::new();
         for ((topic, partition), next) in offsets {
-            let mut element = list.add_partition(&self.topics[*topic], *partition);
+            let mut element = list.add_partition(&self.topics[*topic].name, *partition);
             element.set_offset(Offset::Offset(*next)).map_err(|error| self.explain(&error))?;
             if let Some(Some(id)) = self.ids.get(topic) {
                 element.set_metadata(id.stamp());
@@ -289,108 +319,6 @@ impl Duties {
         })
     }
 
-    /// Assigns the partitions that are new. One missing topic does not hold up the others.
-    fn discover(&mut self) -> Result<(), String> {
-        let mut outcome = Ok(());
-        for index in 0..self.topics.len() {
-            let topic = self.topics[index].clone();
-            let partitions = self.native.context().leaders(self.native.client(), &topic).map(|all| {
-                let (own, others): (Vec<_>, Vec<_>) =
-                    all.into_iter().partition(|(id, _)| self.share.owns(&topic, *id));
-                self.informants[index] =
-                    own.iter().chain(&others).map(|(_, leader)| *leader).find(|leader| *leader >= 0);
-                own.into_iter().map(|(id, _)| id).collect::<Vec<_>>()
-            });
-            match partitions.map(|partitions| (partitions, self.identify(index))) {
-                Ok((mut partitions, Ok(id))) => {
-                    partitions.retain(|id| !self.owned.contains_key(&(index, *id)));
-                    self.ids.insert(index, id.clone());
-                    self.assign(index, id.as_ref(), &partitions)?;
-                    self.seen.note(&topic, id.as_ref());
-                }
-                Err(Unusable::Brokers(cause)) | Ok((_, Err(Unusable::Brokers(cause)))) => return Err(cause),
-                Ok((_, Err(cause))) => outcome = Err(cause.to_string()),
-                Err(cause) => {
-                    self.seen.note(&topic, None);
-                    outcome = Err(cause.to_string());
-                }
-            }
-        }
-        outcome
-    }
-
-    fn assign(&mut self, topic: usize, id: Option<&TopicId>, partitions: &[i32]) -> Result<(), String> {
-        if partitions.is_empty() {
-            return Ok(());
-        }
-        let offsets = self.start_offsets(topic, id, partitions)?;
-        // This fixes where `latest` started, and the broker refuses it while the group has members.
-        self.commit(&offsets)?;
-        let list = self.list(offsets.iter().map(|(at, next)| (*at, Offset::Offset(*next))));
-        list.and_then(|list| self.native.incremental_assign(&list)).map_err(|error| self.explain(&error))?;
-        self.owned.extend(offsets);
-        Ok(())
-    }
-
-    fn start_offsets(
-        &self,
-        topic: usize,
-        id: Option<&TopicId>,
-        partitions: &[i32],
-    ) -> Result<Offsets, String> {
-        let (name, group) = (&self.topics[topic], &self.group);
-        let fail = |cause: String| {
-            self.spend(Setback::Fail(cause.clone()));
-            Err(cause)
-        };
-        let was_recreated = self.seen.had_other_id(name, id);
-        let (mut offsets, mut is_new_topic) = (Offsets::new(), was_recreated);
-        for (partition, (next, metadata)) in
-            self.committed(topic, partitions).map_err(|error| self.explain(&error))?
-        {
-            match Origin::of(&metadata, id) {
-                Origin::EarlierTopic => is_new_topic = true,
-                // Kafka may not have deleted it yet.
-                Origin::Unstated if was_recreated => {}
-                Origin::Unstated | Origin::ThisTopic => _ = offsets.insert((topic, partition), next),
-                Origin::NewerFormat => {
-                    return fail(format!(
-                        "A newer mqferry committed the offsets of group {group} for topic {name}. Run that \
-                         version, or set the offsets anew"
-                    ));
-                }
-            }
-        }
-        let fresh: Vec<_> =
-            partitions.iter().map(|id| (topic, *id)).filter(|at| !offsets.contains_key(at)).collect();
-        if fresh.is_empty() {
-            return Ok(offsets);
-        }
-        // Whatever appears after the task's first look is newer than the task, so none of it may be skipped.
-        let start =
-            if is_new_topic || self.seen.contains(name) { Some(Offset::Beginning) } else { self.first_start };
-        let Some(start) = start else {
-            return fail(format!(
-                "Group {group} has no offset for topic {name}, and auto.offset.reset is none"
-            ));
-        };
-        let found = self
-            .list(fresh.into_iter().map(|at| (at, start)))
-            .and_then(|list| read(&self.native.offsets_for_times(list, REQUEST_TIMEOUT)?))
-            .map_err(|error| self.explain(&error))?;
-        offsets.extend(found.into_iter().map(|(partition, (next, _))| ((topic, partition), next)));
-        if offsets.len() < partitions.len() {
-            return Err(format!("the offsets at which topic {name} starts are not available"));
-        }
-        if let (true, Some(id)) = (is_new_topic, id) {
-            tracing::warn!(
-                "Topic {name} was deleted and created again, with id {id}. Its old offsets are ignored, and \
-                 it is read from its start"
-            );
-        }
-        Ok(offsets)
-    }
-
     fn committed(&self, topic: usize, partitions: &[i32]) -> KafkaResult<Committed> {
         let list = self.list(partitions.iter().map(|id| ((topic, *id), Offset::Invalid)))?;
         read(&self.native.committed_offsets(list, REQUEST_TIMEOUT)?)
@@ -399,7 +327,7 @@ impl Duties {
     fn list(&self, entries: impl Iterator<Item = ((usize, i32), Offset)>) -> KafkaResult<TopicPartitionList> {
         let mut list = TopicPartitionList::new();
         for ((topic, partition), offset) in entries {
-            list.add_partition_offset(&self.topics[topic], partition, offset)?;
+            list.add_partition_offset(&self.topics[topic].name, partition, offset)?;
         }
         Ok(list)
     }
@@ -419,23 +347,4 @@ fn read(list: &TopicPartitionList) -> KafkaResult<Committed> {
         _ => None,
     });
     Ok(known.collect())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_partition_has_one_task_and_shares_differ_by_at_most_one() {
-        for (topic, tasks, partitions) in
-            [("orders", 1, 3), ("orders", 3, 10), ("a", 4, 2), ("payments.eu", 7, 50)]
-        {
-            let owned = |task| (0..partitions).filter(move |id| Share { task, tasks }.owns(topic, *id));
-            let mut all: Vec<i32> = (0..tasks).flat_map(owned).collect();
-            all.sort_unstable();
-            assert_eq!(all, (0..partitions).collect::<Vec<_>>());
-            let counts = || (0..tasks).map(|task| owned(task).count());
-            assert!(counts().max().unwrap() - counts().min().unwrap() <= 1);
-        }
-    }
 }

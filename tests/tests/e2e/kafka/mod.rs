@@ -1,0 +1,3 @@
+//! What a connector can ask of Kafka.
+
+mod patterns;
