@@ -3,15 +3,24 @@
 use std::pin::Pin;
 
 use mqferry_worker::{Direction, TaskHandle, Worker};
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 use crate::{
     Config, ConnectorKind, Invalid, OffsetError, OffsetRequest, Plan, Runner, RunningTask, Sample,
     SinkOffsets, TaskId, TaskReport, TopicObserver, Trial,
 };
 
+/// A provider's program can take seconds, and Raft runs on the same few threads.
+fn blocking<T>(work: impl FnOnce() -> T) -> T {
+    match Handle::try_current().map(|runtime| runtime.runtime_flavor()) {
+        Ok(RuntimeFlavor::MultiThread) => tokio::task::block_in_place(work),
+        _ => work(),
+    }
+}
+
 impl Runner for Worker {
     fn validate(&self, config: &Config) -> Result<Plan, Invalid> {
-        let validated = Worker::validate(self, config)?;
+        let validated = blocking(|| Worker::validate(self, config))?;
         let kind = match validated.direction() {
             Direction::Source => ConnectorKind::Source,
             Direction::Sink => ConnectorKind::Sink,

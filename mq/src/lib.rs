@@ -13,16 +13,21 @@ pub mod jms;
 mod library;
 mod message;
 mod rfh2;
+mod tls;
 
 pub use connection::{Access, Connection, Put, Queue};
 pub use destination::Destination;
 pub use endpoint::{
-    CcdtUrl, ConnectionNames, Credentials, Endpoint, Reconnect, SecurityExit, Transport,
+    CcdtUrl, ConnectionNames, Credentials, Endpoint, Reconnect, SecurityExit, TableSurvey, Transport,
     check_application_name, check_channel_name, check_object_name, check_queue_manager_name,
 };
 pub use error::{Call, MessageError, MqError, Remedy};
 pub use library::{LibraryError, load_library};
 pub use message::{Descriptor, Format, Message};
+pub use tls::{
+    ClientIni, KeyRepository, RepositoryContent, Tls, TlsSetup, check_certificate_label, check_peer_name,
+    check_repository_path, cipher_spec,
+};
 
 /// The one seam below which a queue manager is reached.
 pub type Mqi = std::sync::Arc<dyn libmqm_sys::Mqi + Send + Sync>;

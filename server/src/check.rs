@@ -34,7 +34,8 @@ pub fn worker_defaults(settings: Option<&Path>) -> Result<WorkerDefaults> {
 pub fn run(arguments: &Arguments) -> Result<()> {
     let defaults = worker_defaults(arguments.worker.as_deref())?;
     let connector = files::connector(&arguments.connector)?;
-    let validated = validate(&arguments.connector, &connector, &defaults)?;
+    let validated = mqferry_worker::validate_elsewhere(&connector.config, &defaults)
+        .with_context(|| format!("{} is invalid", arguments.connector.display()))?;
     validated.warnings.iter().for_each(warn);
     let (queue, topics) = (validated.queue(), validated.describe_topics());
     let route = match validated.direction() {

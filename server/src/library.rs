@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use mqferry_mq::{LibraryError, Mqi, load_library};
+use anyhow::Context;
+use mqferry_mq::{ClientIni, LibraryError, Mqi, load_library};
 use mqferry_sandbox::SandboxMqi;
-use mqferry_worker::MqiSource;
+use mqferry_worker::{MqiSource, WorkerDefaults};
 use parking_lot::Mutex;
 
 pub const VARIABLE: &str = "MQFERRY_MQ_CLIENT_LIBRARY";
@@ -43,4 +44,18 @@ impl Library {
             empty => Ok(empty.insert(self.load().map_err(|error| error.to_string())?).clone()),
         })
     }
+}
+
+/// Leads IBM's library to the settings that it takes only from mqclient.ini, for as long as the result lives.
+/// To be called before any task, Kafka client or listener starts.
+#[allow(unsafe_code)]
+pub fn configure(defaults: &WorkerDefaults) -> anyhow::Result<Option<ClientIni>> {
+    let attributes = defaults.client_ini_attributes();
+    if attributes.is_empty() {
+        return Ok(None);
+    }
+    let ini = ClientIni::write(&attributes).context("cannot write a temporary mqclient.ini")?;
+    // SAFETY: Rust's own readers of the environment take its lock, and no thread runs native code yet.
+    unsafe { std::env::set_var(ClientIni::VARIABLE, ini.path()) };
+    Ok(Some(ini))
 }

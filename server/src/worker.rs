@@ -10,7 +10,7 @@ use tracing::{info, warn};
 
 use crate::node::Node;
 use crate::settings::{self, Settings};
-use crate::{check, files, process};
+use crate::{check, files, library, process};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,6 +30,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
     for warning in settings.defaults.warnings() {
         warn!("{warning}");
     }
+    let _client_ini = library::configure(&settings.defaults)?;
     // All are checked before anything is stored or started.
     let mut connectors = Vec::new();
     for path in &arguments.connectors {

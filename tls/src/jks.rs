@@ -11,6 +11,7 @@ const CHECKSUM_SALT: &[u8] = b"Mighty Aphrodite";
 const DAMAGED: &str = "the JKS file is damaged";
 
 pub(crate) struct Entry<'a> {
+    pub alias: String,
     /// Absent from a trusted certificate's entry.
     pub protected_key: Option<&'a [u8]>,
     pub chain: Vec<CertificateDer<'static>>,
@@ -59,7 +60,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn entry(&mut self, version: usize) -> Option<Entry<'a>> {
-        let (tag, _alias, _date) = (self.number(4)?, self.sized(2)?, self.0.split_off(..8)?);
+        let (tag, alias, _date) = (self.number(4)?, self.sized(2)?, self.0.split_off(..8)?);
         let (protected_key, length) = match tag {
             1 => (Some(self.sized(4)?), self.number(4)?),
             2 => (None, 1),
@@ -71,7 +72,11 @@ impl<'a> Cursor<'a> {
             }
             Some(self.sized(4)?.to_vec().into())
         });
-        Some(Entry { protected_key, chain: chain.collect::<Option<_>>()? })
+        Some(Entry {
+            alias: String::from_utf8_lossy(alias).into_owned(),
+            protected_key,
+            chain: chain.collect::<Option<_>>()?,
+        })
     }
 
     fn number(&mut self, width: usize) -> Option<usize> {

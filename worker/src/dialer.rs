@@ -1,18 +1,110 @@
-//! Connects a task to its queue manager, at first and after each outage.
+//! Connects a task to its queue manager, at first and after each outage, with the secrets as they are then.
 
-use mqferry_mq::{Connection, Endpoint, Mqi};
+use std::cell::RefCell;
+use std::time::{Duration, Instant};
 
-use crate::login::LoginGate;
-use crate::task::Setback;
+use mqferry_mq::{Connection, Endpoint, Mqi, Remedy};
+
+use crate::login::{LoginGate, Logins};
+use crate::task::{Backoff, Pace, Peer, Setback};
+
+/// How often a task whose login is refused looks for a new one. It slows down if the new ones are refused too,
+/// because a provider may make one up each time.
+const LOOK_FOR_LOGIN: Backoff = Backoff::new(Duration::from_secs(2), Duration::from_secs(1800));
+/// How often a task whose TLS set-up is in another's way looks whether its own stores have changed.
+const LOOK_FOR_STORES: Duration = Duration::from_secs(10);
+
+/// Reads the connector's references and stores again.
+pub(crate) type Reread<'a> = Box<dyn Fn() -> Result<Endpoint, String> + 'a>;
 
 pub(crate) struct Dialer<'a> {
     pub mqi: Mqi,
-    pub gate: LoginGate,
+    /// As it was when the task started.
     pub endpoint: &'a Endpoint,
+    logins: &'a Logins,
+    reread: Reread<'a>,
+    state: RefCell<State>,
 }
 
-impl Dialer<'_> {
+struct State {
+    endpoint: Endpoint,
+    gate: LoginGate,
+    /// `None` until the endpoint that the task started with has been tried.
+    read_at: Option<Instant>,
+    /// How long after that to leave it alone.
+    rest: Duration,
+    refusals: Backoff,
+    compared_at: Option<Instant>,
+}
+
+impl<'a> Dialer<'a> {
+    pub fn new(mqi: Mqi, endpoint: &'a Endpoint, logins: &'a Logins, reread: Reread<'a>) -> Self {
+        let state = State {
+            endpoint: endpoint.clone(),
+            gate: logins.gate(endpoint),
+            read_at: None,
+            rest: Duration::ZERO,
+            refusals: LOOK_FOR_LOGIN,
+            compared_at: None,
+        };
+        Self { mqi, endpoint, logins, reread, state: RefCell::new(state) }
+    }
+
     pub fn connect(&self) -> Result<Connection, Setback> {
-        self.gate.pass(|| Connection::connect(self.mqi.clone(), self.endpoint))
+        let state = &mut *self.state.borrow_mut();
+        let is_new = self.refresh(state)?;
+        let mut was_refused = None;
+        let outcome = state.gate.pass(|| {
+            let outcome = Connection::connect(self.mqi.clone(), &state.endpoint);
+            was_refused =
+                Some(outcome.as_ref().is_err_and(|error| error.remedy() == Remedy::RetryLoginSlowly));
+            outcome
+        });
+        match was_refused {
+            Some(false) => (state.rest, state.refusals) = (Duration::ZERO, LOOK_FOR_LOGIN),
+            _ if is_new || state.rest.is_zero() => state.rest = state.refusals.next(),
+            _ => {}
+        }
+        outcome
+    }
+
+    /// Whether `connection` should be closed, between units of work, because it keeps the library on stores that
+    /// have been replaced, while another task waits to connect.
+    pub fn is_outdated(&self, connection: &Connection) -> bool {
+        let state = &mut *self.state.borrow_mut();
+        if !connection.holds_up_other_tls()
+            || state.compared_at.is_some_and(|at| at.elapsed() < LOOK_FOR_STORES)
+        {
+            return false;
+        }
+        state.compared_at = Some(Instant::now());
+        let setup = |endpoint: &Endpoint| endpoint.tls.as_ref().map(|tls| tls.setup.clone());
+        (self.reread)().is_ok_and(|now| setup(&now) != setup(&state.endpoint))
+    }
+
+    /// Whether the endpoint is one that has not been tried.
+    fn refresh(&self, state: &mut State) -> Result<bool, Setback> {
+        let Some(read_at) = state.read_at else {
+            state.read_at = Some(Instant::now());
+            return Ok(true);
+        };
+        if read_at.elapsed() < state.rest {
+            return Ok(false);
+        }
+        // Going on with the old values would hide a rotation that has gone wrong.
+        let endpoint = (self.reread)().map_err(|why| {
+            Setback::wait(
+                Peer::Mq,
+                Pace::Outage,
+                format!("the connection's settings cannot be read again. {why}"),
+            )
+        })?;
+        state.read_at = Some(Instant::now());
+        if endpoint == state.endpoint {
+            return Ok(false);
+        }
+        state.gate = self.logins.gate(&endpoint).in_place_of(&state.gate);
+        (state.endpoint, state.compared_at) = (endpoint, None);
+        Ok(true)
     }
 }

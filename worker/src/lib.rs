@@ -19,7 +19,7 @@ mod worker;
 
 pub use config::{
     Config, Direction, Invalid, KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind, Problem, Validated,
-    WorkerDefaults, nearest, validate,
+    WorkerDefaults, nearest, validate, validate_elsewhere,
 };
 pub use mqferry_client::Trial;
 pub use providers::{Resolved, Secrets};

@@ -13,6 +13,11 @@ pub(crate) struct Link<'a> {
 }
 
 impl<'a> Link<'a> {
+    /// Whether `session` should be closed once it holds no work, so that new certificates take effect.
+    pub fn is_outdated(&self, session: &Session) -> bool {
+        self.dialer.is_outdated(&session.connection)
+    }
+
     pub fn open(&self) -> Result<Session<'a>, Setback> {
         let (connection, queue) = self.context.monitor.calling_mq(|| {
             let mut connection = self.dialer.connect()?;

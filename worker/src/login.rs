@@ -61,6 +61,11 @@ pub(crate) struct LoginGate {
 }
 
 impl LoginGate {
+    /// For a task whose login has changed, which is no restart.
+    pub fn in_place_of(self, earlier: &Self) -> Self {
+        Self { task_started: earlier.task_started, ..self }
+    }
+
     /// Calls `connect` unless it is too soon. Tasks take turns until the login is known to work.
     pub fn pass<T>(&self, connect: impl FnOnce() -> Result<T, MqError>) -> Result<T, Setback> {
         let asked_at = Instant::now();
@@ -99,8 +104,8 @@ impl LoginGate {
 
 fn refused(error: &MqError) -> Setback {
     let cause = format!(
-        "{error}. The login is tried again only after minutes, so that the account is not locked; \
-         restart the task to try now"
+        "{error}. The login is tried again only after minutes, so that the account is not locked. A changed \
+         password or token is tried at once; otherwise restart the task to try now"
     );
     Setback::wait(Peer::Mq, Pace::Exactly(LOOK_AGAIN), cause)
 }

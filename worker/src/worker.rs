@@ -3,15 +3,16 @@
 use std::sync::{Arc, OnceLock};
 
 use mqferry_client::Trial;
-use mqferry_mq::{Access, Mqi};
+use mqferry_mq::{Access, Endpoint, Mqi, Transport};
 use prometheus::Registry;
 
 use crate::config::{self, Config, Invalid, Validated, WorkerDefaults};
-use crate::dialer::Dialer;
+use crate::dialer::{Dialer, Reread};
 use crate::kafka::{OffsetError, OffsetRequest, Share, SinkOffsets, offsets};
 use crate::link::Link;
 use crate::login::Logins;
 use crate::metrics::Metrics;
+use crate::providers::has_reference;
 use crate::sink::Sink;
 use crate::source::Source;
 use crate::spec::Spec;
@@ -102,6 +103,20 @@ impl Worker {
         self.0.metrics.forget(id);
     }
 
+    fn reread<'a>(&'a self, config: &'a Config, endpoint: &'a Endpoint, context: &'a Context) -> Reread<'a> {
+        let has_references = config.values().any(|value| has_reference(value));
+        Box::new(move || {
+            if !has_references && endpoint.tls.is_none() && !matches!(endpoint.transport, Transport::Table(_))
+            {
+                return Ok(endpoint.clone());
+            }
+            let validated = self.validate(config).map_err(|invalid| invalid.to_string())?;
+            let endpoint = validated.endpoint().clone();
+            context.monitor.keep_also_secret(validated.secrets);
+            Ok(endpoint)
+        })
+    }
+
     fn run(&self, config: &Config, context: &Context) -> Result<(), String> {
         // Again, because the worker's settings and the providers' values may have changed since it was stored.
         let Validated { tasks, spec, secrets, .. } =
@@ -110,7 +125,7 @@ impl Worker {
         let Some(_allowance) = self.0.descriptors.allow(context) else { return Ok(()) };
         let mqi = (self.0.mqi)()?;
         let link = |endpoint, queue, access| Link {
-            dialer: Dialer { mqi, gate: self.0.logins.gate(endpoint), endpoint },
+            dialer: Dialer::new(mqi, endpoint, &self.0.logins, self.reread(config, endpoint, context)),
             queue,
             access,
             context,

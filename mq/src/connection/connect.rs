@@ -6,8 +6,12 @@ use std::ffi::c_void;
 use libmqm_default as default;
 use libmqm_sys::{self as sys, MQLONG};
 
-use super::{Connection, length, outcome};
-use crate::{Call, ConnectionNames, Credentials, Endpoint, MqError, Mqi, Reconnect, Transport, field};
+use super::{Connection, Outcome, length, outcome};
+use crate::tls::{Lease, Refusal};
+use crate::{
+    Call, ConnectionNames, Credentials, Endpoint, MqError, Mqi, Reconnect, RepositoryContent, Transport,
+    field,
+};
 
 /// MQ's largest message. The channel's MAXMSGL is the smaller of the two sides'.
 const LARGEST_MESSAGE: MQLONG = 100 * 1024 * 1024;
@@ -16,6 +20,17 @@ const HEARTBEAT_SECONDS: MQLONG = 1;
 
 impl Connection {
     pub fn connect(mqi: Mqi, endpoint: &Endpoint) -> Result<Self, MqError> {
+        let description = endpoint.to_string();
+        let error = |reason, object: &str| {
+            Outcome { completion: sys::MQCC_FAILED, reason }.error(Call::Connect, object)
+        };
+        let lease = endpoint.tls.as_ref().map(Lease::take).transpose().map_err(|refusal| match refusal {
+            Refusal::AnotherInUse => error(sys::MQRC_SSL_ALREADY_INITIALIZED, &description),
+            Refusal::Unwritable(why) => error(
+                sys::MQRC_KEY_REPOSITORY_ERROR,
+                &format!("{description}, whose key repository cannot be written ({why}),"),
+            ),
+        })?;
         let mut options = sys::MQCNO { Options: connect_options(endpoint), ..default::MQCNO_DEFAULT };
         let mut channel;
         match &endpoint.transport {
@@ -30,6 +45,11 @@ impl Connection {
                 options.Version = sys::MQCNO_VERSION_6;
             }
             Transport::Bindings => {}
+        }
+        let mut tls = lease.as_ref().map(tls_configuration);
+        if let Some(tls) = &mut tls {
+            options.SSLConfigPtr = tls;
+            options.Version = options.Version.max(sys::MQCNO_VERSION_4);
         }
         let mut security = endpoint.credentials.as_ref().map(security_parameters);
         if let Some(security) = &mut security {
@@ -46,12 +66,25 @@ impl Connection {
                 options.Version = sys::MQCNO_VERSION_8;
             }
         }
-        let (name, description) = (field::padded(&endpoint.queue_manager), endpoint.to_string());
+        let name = field::padded(&endpoint.queue_manager);
         let mut handle = sys::MQHC_UNUSABLE_HCONN;
         // SAFETY: all that `options` points to outlives the call, and MQ only reads the lent texts.
-        outcome(|cc, rc| unsafe { mqi.MQCONNX(&name, &mut options, &mut handle, cc, rc) })
-            .ok_or_warning(Call::Connect, &description)?;
-        Ok(Self::new(mqi, handle, description))
+        let connected = outcome(|cc, rc| unsafe { mqi.MQCONNX(&name, &mut options, &mut handle, cc, rc) });
+        connected.ok_or_warning(Call::Connect, &description)?;
+        let mut connection = Self::new(mqi, handle, description);
+        connection.tls = lease;
+        let was_ignored = connected.reason == sys::MQRC_SSL_ALREADY_INITIALIZED;
+        match &connection.tls {
+            Some(lease) if !lease.confirm(was_ignored) => {
+                Err(error(connected.reason, &connection.description))
+            }
+            _ => Ok(connection),
+        }
+    }
+
+    /// Whether a connection with another TLS set-up has had to wait for this one to end.
+    pub fn holds_up_other_tls(&self) -> bool {
+        self.tls.as_ref().is_some_and(Lease::is_contested)
     }
 }
 
@@ -85,7 +118,33 @@ fn channel_definition(connection_names: &ConnectionNames, name: &str, endpoint: 
         channel.SecurityExit = field::padded(exit.name());
         channel.SecurityUserData = field::padded(exit.data());
     }
+    if let Some(tls) = &endpoint.tls {
+        channel.SSLCipherSpec = field::padded(tls.cipher_spec.unwrap_or_default());
+        (channel.SSLPeerNamePtr, channel.SSLPeerNameLength) =
+            lend(tls.peer_name.as_deref().unwrap_or_default());
+        // Here as well, because the library can ignore the MQSCO.
+        if let Some(label) = &tls.setup.label {
+            channel.CertificateLabel = field::padded(label);
+            (channel.Version, channel.StrucLength) = (sys::MQCD_VERSION_11, sys::MQCD_LENGTH_11 as MQLONG);
+        }
+    }
     channel
+}
+
+fn tls_configuration(lease: &Lease) -> sys::MQSCO {
+    let setup = lease.setup();
+    let mut tls = sys::MQSCO { KeyRepository: field::padded(lease.path()), ..default::MQSCO_DEFAULT };
+    if setup.requires_fips {
+        (tls.Version, tls.FipsRequired) = (sys::MQSCO_VERSION_2, sys::MQSSL_FIPS_YES);
+    }
+    if let Some(label) = &setup.label {
+        (tls.Version, tls.CertificateLabel) = (sys::MQSCO_VERSION_5, field::padded(label));
+    }
+    if let RepositoryContent::Pkcs12 { password, .. } = &setup.repository.content {
+        tls.Version = sys::MQSCO_VERSION_6;
+        (tls.KeyRepoPasswordPtr, tls.KeyRepoPasswordLength) = lend(password);
+    }
+    tls
 }
 
 fn security_parameters(credentials: &Credentials) -> sys::MQCSP {

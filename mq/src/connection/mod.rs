@@ -45,6 +45,8 @@ pub struct Connection {
     buffer: GetBuffer,
     /// The queue of the asynchronous puts that MQSTAT has not been asked about yet.
     unchecked_puts: Option<String>,
+    /// Given up only after MQDISC, because fields are dropped last.
+    tls: Option<crate::tls::Lease>,
     /// An MQ handle belongs to the thread that connected.
     _not_send: PhantomData<*const ()>,
 }
@@ -83,6 +85,7 @@ impl Connection {
             description,
             buffer: GetBuffer::new(),
             unchecked_puts: None,
+            tls: None,
             _not_send: PhantomData,
         }
     }
@@ -285,6 +288,7 @@ impl Drop for Connection {
                 return;
             }
         }
+        std::mem::forget(self.tls.take());
         tracing::error!(
             "MQBACK keeps failing. The connection is left open, because closing it would commit; \
              MQ backs it out when this process ends"
@@ -302,6 +306,9 @@ const NOTHING_TO_COMMIT: &[MQLONG] = &[
     sys::MQRC_HCONN_ERROR,
     sys::MQRC_Q_MGR_NOT_AVAILABLE,
     sys::MQRC_Q_MGR_STOPPING,
+    sys::MQRC_RECONNECT_FAILED,
+    sys::MQRC_RECONNECT_QMID_MISMATCH,
+    sys::MQRC_RECONNECT_TIMED_OUT,
 ];
 
 /// A length past the MQI's range becomes one that MQ refuses as too big.

@@ -16,6 +16,23 @@ impl CcdtUrl {
         &self.0
     }
 
+    /// Whether this is `allowed`, or is below it if that ends in a slash. Logins do not count.
+    pub fn is_within(&self, allowed: &Self) -> bool {
+        let (own, allowed) = (self.without_login(), allowed.without_login());
+        match own.strip_prefix(&allowed) {
+            Some("") => true,
+            Some(rest) => allowed.ends_with('/') && !rest.contains("..") && !rest.contains(['%', '\\']),
+            None => false,
+        }
+    }
+
+    fn without_login(&self) -> String {
+        let (scheme, rest) = self.0.split_once("://").unwrap_or_default();
+        let (authority, path) = rest.split_at(rest.find(['/', '?', '#', '\\']).unwrap_or(rest.len()));
+        // Parsers differ on which @ ends the login, so a second one stays, and matches nothing.
+        format!("{scheme}://{}{path}", authority.split_once('@').map_or(authority, |(_, host)| host))
+    }
+
     /// `None` if the table is on a server.
     pub fn file(&self) -> Option<PathBuf> {
         let mut rest = self.0.strip_prefix(FILE)?.as_bytes();
@@ -97,6 +114,28 @@ mod tests {
         let url: CcdtUrl = "ftp://me:p@ss@host/t.tab".parse().unwrap();
         assert_eq!((url.as_str(), url.file()), ("ftp://me:p@ss@host/t.tab", None));
         assert_eq!(url.to_string(), "ftp://host/t.tab");
+    }
+
+    #[test]
+    fn only_what_is_below_an_allowed_url_is_within_it() {
+        for (url, allowed, expected) in [
+            ("http://me:pw@good/mq/t.json", "http://good/mq/", true),
+            ("http://good/t.json", "http://good/t.json", true),
+            ("http://good/t.json2", "http://good/t.json", false),
+            ("http://good.bad/t.json", "http://good", false),
+            ("http://good/mq/../t.json", "http://good/mq/", false),
+            ("http://good/mq/%2e%2e/t.json", "http://good/mq/", false),
+            ("http://bad/@good/t.json", "http://good/", false),
+            ("http://bad#@good/t.json", "http://good/", false),
+            ("http://me@bad@good/t.json", "http://good/", false),
+            ("ftp://good/t.json", "http://good/", false),
+        ] {
+            assert_eq!(
+                url.parse::<CcdtUrl>().unwrap().is_within(&allowed.parse().unwrap()),
+                expected,
+                "{url}"
+            );
+        }
     }
 
     #[test]

@@ -3,14 +3,19 @@
 mod ccdt;
 mod exit;
 mod names;
+mod table;
 
 use std::fmt;
 
 pub use ccdt::CcdtUrl;
 pub use exit::SecurityExit;
+pub(crate) use names::check_text;
 pub use names::{
     ConnectionNames, check_application_name, check_channel_name, check_object_name, check_queue_manager_name,
 };
+pub use table::TableSurvey;
+
+use crate::Tls;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Endpoint {
@@ -21,6 +26,7 @@ pub struct Endpoint {
     /// The name by which MQ shows connections, and by which a uniform cluster spreads them.
     pub application: Option<String>,
     pub reconnect: Reconnect,
+    pub tls: Option<Tls>,
     /// Only with [`Transport::Client`]. A table names its own.
     pub security_exit: Option<SecurityExit>,
 }
@@ -69,6 +75,7 @@ impl Endpoint {
             credentials: None,
             application: None,
             reconnect: Reconnect::AsDefined,
+            tls: None,
             security_exit: None,
         }
     }

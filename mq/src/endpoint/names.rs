@@ -83,7 +83,7 @@ pub fn check_application_name(name: &str) -> Result<(), String> {
 }
 
 /// For a field of free text, which MQ reads in the client's character set.
-pub(super) fn check_text(text: &str, longest: usize) -> Result<(), String> {
+pub(crate) fn check_text(text: &str, longest: usize) -> Result<(), String> {
     if text.len() > longest || !text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
         return Err(format!("MQ takes at most {longest} printable ASCII characters here"));
     }

@@ -13,7 +13,7 @@ keys! {
         .doc("Whether a failed task restarts by itself, with backoff. Default: the worker's.");
     _ = Key::flag("tasks.max.enforce", true).no_effect("There are never more tasks than `tasks.max`.");
     _ = Key::text("connector.plugin.version").no_effect("The connectors are built in.");
-    _ = Key::choice("config.action.reload", &["restart", "none"]).no_effect("References resolve at each start of a task.");
+    _ = Key::choice("config.action.reload", &["restart", "none"]).no_effect("References resolve at each start of a task, and at each reconnect to MQ.");
 }
 
 /// Prefixes of keys that configure a converter, a transform or a Kafka client.

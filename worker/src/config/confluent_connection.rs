@@ -5,6 +5,7 @@ use mqferry_mq::{ConnectionNames, Endpoint};
 
 use super::WorkerDefaults;
 use super::mq_connection::{self, Spelling, connection_keys};
+use super::mq_tls::{self, StoreKeys};
 
 const JVM: &str = "It is a JVM setting.";
 const LICENCE: &str = "mqferry needs no licence.";
@@ -20,11 +21,12 @@ connection_keys! {
     CHANNEL = Key::text("mq.channel").doc("The SVRCONN channel. Required in client mode without a channel table.");
     USER = Key::text("mq.username").doc("The user to log in as. Empty means no login.");
     NO_MQCSP = Key::flag("disable.mqcsp.authentication", false).no_effect("Logins always use MQCSP.");
-    _ = Key::text("mq.tls.keystore.location").unsupported("TLS to MQ");
-    _ = Key::password("mq.tls.keystore.password").unsupported("TLS to MQ");
-    _ = Key::password("mq.tls.key.password").unsupported("TLS to MQ");
-    _ = Key::text("mq.tls.truststore.location").unsupported("TLS to MQ");
-    _ = Key::password("mq.tls.truststore.password").unsupported("TLS to MQ");
+    KEYSTORE = Key::text("mq.tls.keystore.location").doc("A JKS, PKCS#12 or PEM file with the key to present.");
+    KEYSTORE_PASSWORD = Key::password("mq.tls.keystore.password").doc("That file's password.");
+    KEY_PASSWORD = Key::password("mq.tls.key.password").doc("The private key's password. Default: the keystore's.");
+    TRUSTSTORE = Key::text("mq.tls.truststore.location")
+        .doc("Such a file with the authorities to trust. Default: those that the system trusts.");
+    TRUSTSTORE_PASSWORD = Key::password("mq.tls.truststore.password").doc("That file's password.");
     _ = Key::text("mq.tls.keystore.type").no_effect(BY_CONTENT);
     _ = Key::text("mq.tls.truststore.type").no_effect(BY_CONTENT);
     _ = Key::text("mq.tls.protocol").no_effect("The cipher suite implies it.");
@@ -47,8 +49,20 @@ const CREDENTIALS_CLASS: &str = "credentials.provider.";
 const JNDI: &str = "java.naming.";
 const JNDI_EXTRAS: &str = "jndi.";
 
-const SPELLING: Spelling =
-    Spelling { mode: TRANSPORT, channel: CHANNEL, user: USER, compatibility: (NO_MQCSP, "true"), address };
+const SPELLING: Spelling = Spelling {
+    mode: TRANSPORT,
+    channel: CHANNEL,
+    user: USER,
+    compatibility: (NO_MQCSP, "true"),
+    address,
+    stores: StoreKeys {
+        keystore: KEYSTORE,
+        keystore_password: KEYSTORE_PASSWORD,
+        key_password: KEY_PASSWORD,
+        truststore: TRUSTSTORE,
+        truststore_password: TRUSTSTORE_PASSWORD,
+    },
+};
 
 pub(super) fn endpoint(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Endpoint> {
     if reader.is(&TRANSPORT, "direct_tcpip") || reader.is(&TRANSPORT, "direct_http") {

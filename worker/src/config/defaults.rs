@@ -1,6 +1,7 @@
 //! The worker settings that connectors inherit.
 
 use super::common::check_brokers;
+use super::mq_client::{self, MqClient};
 use super::{Config, Findings, Problem};
 use crate::kafka::{ConsumerSettings, ProducerSettings};
 use crate::providers::{Providers, Secrets};
@@ -42,6 +43,8 @@ pub struct WorkerDefaults {
     /// `None` allows every key.
     allowed_overrides: Option<Vec<String>>,
     providers: Providers,
+    mq_client: MqClient,
+    is_elsewhere: bool,
     secrets: Secrets,
     warnings: Vec<String>,
 }
@@ -62,6 +65,8 @@ impl WorkerDefaults {
             bootstrap_servers: reader.text(&BOOTSTRAP_SERVERS).unwrap_or_default().into(),
             allowed_overrides: (!reader.is(&POLICY, "All")).then_some(allowlist),
             providers: Providers::read(config, &mut reader.findings),
+            mq_client: MqClient::read(&mut reader),
+            is_elsewhere: false,
             secrets: Secrets::default(),
             warnings: Vec::new(),
         };
@@ -78,7 +83,7 @@ impl WorkerDefaults {
     }
 
     pub fn key_names() -> impl Iterator<Item = &'static str> {
-        KEYS.iter().map(|key| key.name)
+        KEYS.iter().chain(mq_client::KEYS).map(|key| key.name)
     }
 
     pub fn bootstrap_servers(&self) -> &str {
@@ -93,6 +98,24 @@ impl WorkerDefaults {
     #[must_use]
     pub fn hiding(self, secrets: Secrets) -> Self {
         Self { secrets, ..self }
+    }
+
+    /// What the SSL stanza of IBM's mqclient.ini must say for these settings to hold.
+    pub fn client_ini_attributes(&self) -> Vec<(&str, &str)> {
+        self.mq_client.ini_attributes()
+    }
+
+    pub(super) fn mq_client(&self) -> &MqClient {
+        &self.mq_client
+    }
+
+    pub(super) fn elsewhere(self) -> Self {
+        Self { is_elsewhere: true, ..self }
+    }
+
+    /// Whether configs are checked for another machine, so that a missing file is only a warning.
+    pub(crate) fn is_elsewhere(&self) -> bool {
+        self.is_elsewhere
     }
 
     pub(crate) fn secrets(&self) -> &Secrets {

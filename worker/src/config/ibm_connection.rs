@@ -5,6 +5,7 @@ use mqferry_mq::{ConnectionNames, Endpoint};
 
 use super::WorkerDefaults;
 use super::mq_connection::{self, Spelling, connection_keys};
+use super::mq_tls::{self, StoreKeys};
 
 connection_keys! {
     MODE = Key::choice("mq.connection.mode", &["client", "bindings"])
@@ -15,15 +16,28 @@ connection_keys! {
     USER = Key::text("mq.user.name").doc("The user to log in as. Empty means no login.");
     MQCSP = Key::flag("mq.user.authentication.mqcsp", true).no_effect("Logins always use MQCSP.");
     _ = Key::flag("mq.ssl.use.ibm.cipher.mappings", true).no_effect("Both spellings of a cipher suite are read.");
-    _ = Key::text("mq.ssl.keystore.location").unsupported("TLS to MQ");
-    _ = Key::password("mq.ssl.keystore.password").unsupported("TLS to MQ");
-    _ = Key::text("mq.ssl.truststore.location").unsupported("TLS to MQ");
-    _ = Key::password("mq.ssl.truststore.password").unsupported("TLS to MQ");
+    KEYSTORE = Key::text("mq.ssl.keystore.location").doc("A JKS, PKCS#12 or PEM file with the key to present.");
+    KEYSTORE_PASSWORD = Key::password("mq.ssl.keystore.password").doc("That file's password.");
+    TRUSTSTORE = Key::text("mq.ssl.truststore.location")
+        .doc("Such a file with the authorities to trust. Default: those that the system trusts.");
+    TRUSTSTORE_PASSWORD = Key::password("mq.ssl.truststore.password").doc("That file's password.");
     _ = Key::text("mq.exactly.once.state.queue").unsupported("exactly-once delivery");
 }
 
-const SPELLING: Spelling =
-    Spelling { mode: MODE, channel: CHANNEL, user: USER, compatibility: (MQCSP, "false"), address };
+const SPELLING: Spelling = Spelling {
+    mode: MODE,
+    channel: CHANNEL,
+    user: USER,
+    compatibility: (MQCSP, "false"),
+    address,
+    stores: StoreKeys {
+        keystore: KEYSTORE,
+        keystore_password: KEYSTORE_PASSWORD,
+        key_password: mq_tls::KEY_PASSWORD,
+        truststore: TRUSTSTORE,
+        truststore_password: TRUSTSTORE_PASSWORD,
+    },
+};
 
 pub(super) fn endpoint(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Endpoint> {
     mq_connection::endpoint(reader, defaults, &SPELLING)

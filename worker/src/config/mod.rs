@@ -4,13 +4,17 @@ mod common;
 #[allow(dead_code)]
 mod confluent_connection;
 mod defaults;
+mod elsewhere;
 mod errors;
 mod ibm;
 mod ibm_connection;
 mod ibm_sink;
 mod ibm_source;
 mod kafka_topics;
+mod machine;
+mod mq_client;
 mod mq_connection;
+mod mq_tls;
 mod offline;
 mod plugin;
 #[cfg(test)]
@@ -22,6 +26,7 @@ mod with_providers;
 
 pub(crate) use common::{check_brokers, topic_name};
 pub use defaults::WorkerDefaults;
+pub use elsewhere::validate_elsewhere;
 pub(crate) use mqferry_config::Findings;
 pub use mqferry_config::{Config, Problem, nearest};
 use mqferry_config::{Key, Reader, names_class};

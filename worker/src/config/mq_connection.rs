@@ -2,11 +2,13 @@
 
 use mqferry_config::{Key, Reader};
 use mqferry_mq::{
-    Credentials, Endpoint, Reconnect, Transport, check_application_name, check_channel_name,
-    check_queue_manager_name,
+    CcdtUrl, ConnectionNames, Credentials, Endpoint, Reconnect, SecurityExit, TableSurvey, Transport,
+    check_application_name, check_channel_name, check_queue_manager_name,
 };
 
-use super::WorkerDefaults;
+use super::elsewhere::STAND_IN;
+use super::mq_tls::{self, Ciphers, StoreKeys};
+use super::{WorkerDefaults, machine};
 
 /// MQ's limits on the texts in an MQCSP.
 const LONGEST_USER: usize = 1024;
@@ -28,6 +30,10 @@ pub(super) const RECONNECT: Key =
         .doc("Whether IBM's library reconnects by itself. When it does not, or gives up, the task does.");
 pub(super) const APPLICATION: Key = Key::text("mq.application.name")
     .doc("The name that MQ shows, and by which a uniform cluster spreads tasks.");
+pub(super) const EXIT: Key = Key::text("mq.security.exit")
+    .doc("A C security exit, `/path/library(Function)`, in a folder that the worker allows.");
+pub(super) const EXIT_DATA: Key =
+    Key::password("mq.security.exit.data").doc("What that exit is given: up to 32 characters.");
 
 /// As `keys!`, with this module's keys around a dialect's own.
 macro_rules! connection_keys {
@@ -40,11 +46,17 @@ macro_rules! connection_keys {
             _ = mq_connection::CCDT;
             _ = mq_connection::RECONNECT;
             _ = mq_connection::APPLICATION;
-            _ = Key::text("mq.ssl.cipher.suite").unsupported("TLS to MQ");
-            _ = Key::text("mq.ssl.peer.name").unsupported("TLS to MQ");
-            _ = Key::flag("mq.ssl.fips.required", false).unsupported("TLS to MQ");
-            _ = Key::password("mq.ssl.keystore.content").unsupported("TLS to MQ");
-            _ = Key::password("mq.ssl.truststore.content").unsupported("TLS to MQ");
+            _ = mq_connection::EXIT;
+            _ = mq_connection::EXIT_DATA;
+            _ = mq_tls::CIPHER_SUITE;
+            _ = mq_tls::PEER_NAME;
+            _ = mq_tls::FIPS;
+            _ = mq_tls::KEYSTORE_CONTENT;
+            _ = mq_tls::TRUSTSTORE_CONTENT;
+            _ = mq_tls::KEY_PASSWORD;
+            _ = mq_tls::LABEL;
+            _ = mq_tls::REPOSITORY;
+            _ = mq_tls::SNI;
         }
     };
 }
@@ -58,27 +70,44 @@ pub(super) struct Spelling {
     pub user: Key,
     /// The key and the value that ask for the Java client's compatibility mode.
     pub compatibility: (Key, &'static str),
-    pub address: fn(&mut Reader) -> Option<mqferry_mq::ConnectionNames>,
+    pub address: fn(&mut Reader) -> Option<ConnectionNames>,
+    pub stores: StoreKeys,
 }
 
 pub(super) fn endpoint(
     reader: &mut Reader,
-    _defaults: &WorkerDefaults,
+    defaults: &WorkerDefaults,
     spelling: &Spelling,
 ) -> Option<Endpoint> {
     let queue_manager = reader.parse(&QUEUE_MANAGER, checked(check_queue_manager_name));
-    let transport = transport(reader, spelling);
+    let transport = transport(reader, defaults, spelling);
     let credentials = credentials(reader, spelling);
     let application = reader.parse(&APPLICATION, checked(check_application_name));
     let reconnect = reconnect(reader);
-    Some(Endpoint { credentials, application, reconnect, ..Endpoint::new(queue_manager?, transport?) })
+    let (ciphers, security_exit) = match &transport {
+        Some(Transport::Bindings) => (None, None),
+        Some(Transport::Table(url)) => {
+            (Some(Ciphers::FromTable { may_have_any: check_table(reader, defaults, url) }), None)
+        }
+        None if reader.is_set(&CCDT) => (None, None),
+        _ => (Some(Ciphers::FromKey), security_exit(reader, defaults)),
+    };
+    let tls = ciphers.and_then(|ciphers| mq_tls::tls(reader, defaults, &spelling.stores, ciphers));
+    Some(Endpoint {
+        credentials,
+        application,
+        reconnect,
+        tls,
+        security_exit,
+        ..Endpoint::new(queue_manager?, transport?)
+    })
 }
 
 pub(super) fn checked(check: impl Fn(&str) -> Result<(), String>) -> impl Fn(&str) -> Result<String, String> {
     move |text| check(text).map(|()| text.to_owned())
 }
 
-fn transport(reader: &mut Reader, spelling: &Spelling) -> Option<Transport> {
+fn transport(reader: &mut Reader, defaults: &WorkerDefaults, spelling: &Spelling) -> Option<Transport> {
     if reader.is(&spelling.mode, "bindings") {
         if reader.is_set(&TOKEN) {
             reader.reject(&TOKEN, "MQ takes a token only in client mode");
@@ -89,12 +118,49 @@ fn transport(reader: &mut Reader, spelling: &Spelling) -> Option<Transport> {
         return Some(Transport::Bindings);
     }
     if reader.is_set(&CCDT) {
-        return reader.parse(&CCDT, str::parse).map(Transport::Table);
+        let url = reader.parse(&CCDT, |url| match defaults.is_elsewhere() && url.starts_with(STAND_IN) {
+            true => format!("/{url}").parse(),
+            false => url.parse(),
+        });
+        return url.map(Transport::Table);
     }
     let connection_names = (spelling.address)(reader);
     reader.require(&spelling.channel);
     let channel = reader.parse(&spelling.channel, checked(check_channel_name));
     Some(Transport::Client { connection_names: connection_names?, channel: channel? })
+}
+
+/// Whether any of its channels may use TLS.
+fn check_table(reader: &mut Reader, defaults: &WorkerDefaults, url: &CcdtUrl) -> bool {
+    if reader.is_set(&EXIT) {
+        reader.reject(&EXIT, format!("with {}, each channel's exit is named in the table", CCDT.name));
+    }
+    let Some(path) = url.file() else {
+        if let Err(why) = defaults.mq_client().check_table(url) {
+            machine::lacks(reader, defaults, &CCDT, &why);
+        }
+        return true;
+    };
+    let Some(table) = machine::file(reader, defaults, &CCDT, &path) else { return true };
+    let Ok(survey) = TableSurvey::of(&table).map_err(|why| reader.reject(&CCDT, why)) else { return true };
+    if let Some(why) = survey.exits.iter().find_map(|exit| defaults.mq_client().check_exit(exit).err()) {
+        machine::lacks(reader, defaults, &CCDT, &format!("a channel in the table has an exit, and {why}"));
+    }
+    survey.may_use_tls
+}
+
+fn security_exit(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<SecurityExit> {
+    if reader.is_set(&EXIT_DATA) && !reader.is_set(&EXIT) {
+        reader
+            .findings
+            .warnings
+            .push(format!("{} is ignored, because {} is not set.", EXIT_DATA.name, EXIT.name));
+    }
+    let exit = reader.parse(&EXIT, SecurityExit::new)?;
+    if let Err(why) = defaults.mq_client().check_exit(exit.library()) {
+        machine::lacks(reader, defaults, &EXIT, &why);
+    }
+    reader.parse(&EXIT_DATA, |data| exit.clone().with_data(data)).or(Some(exit))
 }
 
 fn credentials(reader: &mut Reader, spelling: &Spelling) -> Option<Credentials> {

@@ -254,8 +254,7 @@ fn an_unknown_key_is_a_warning_with_a_suggestion_if_one_is_near() {
 
 #[test]
 fn what_would_change_delivery_is_refused_and_never_ignored() {
-    let both = "mq.ssl.cipher.suite=TLS_AES_128_GCM_SHA256 mq.ssl.peer.name=CN=QM1 mq.ssl.keystore.location=k.jks \
-        mq.ssl.truststore.location=t.jks mq.exactly.once.state.queue=STATE mq.queue=topic://prices \
+    let both = "mq.exactly.once.state.queue=STATE mq.queue=topic://prices \
         mq.queue=queue:///Q?priority=9";
     let source = "mq.record.builder.key.header=JMSMessageID mq.jms.properties.copy.to.kafka.headers=true \
         mq.message.mqmd.read=true exactly.once.support=required transaction.boundary=connector \

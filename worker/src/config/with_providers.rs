@@ -2,10 +2,19 @@
 
 use super::common::CONNECTOR_CLASS;
 use super::{Config, Invalid, Problem, Validated, WorkerDefaults, dialect, validate_literal};
+use crate::providers::Resolved;
 
 /// Needs no MQ and no Kafka.
 pub fn validate(config: &Config, defaults: &WorkerDefaults) -> Result<Validated, Invalid> {
     let resolved = defaults.providers().resolve(config).map_err(Invalid::Keys)?;
+    validate_resolved(config, &resolved, defaults)
+}
+
+pub(super) fn validate_resolved(
+    config: &Config,
+    resolved: &Resolved,
+    defaults: &WorkerDefaults,
+) -> Result<Validated, Invalid> {
     let harmless = || {
         // Without its class, no other key would be looked at.
         let mut written = config.clone();
@@ -21,7 +30,7 @@ pub fn validate(config: &Config, defaults: &WorkerDefaults) -> Result<Validated,
     match validate_literal(&resolved.config, defaults) {
         Ok(validated) => {
             let warnings = resolved.censor(validated.warnings, harmless);
-            let mut secrets = resolved.secrets;
+            let mut secrets = resolved.secrets.clone();
             secrets.extend(defaults.secrets());
             Ok(Validated { warnings, secrets, ..validated })
         }

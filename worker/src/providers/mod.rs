@@ -1,5 +1,6 @@
 //! Config providers, which replace references such as `${file:/run/mq.properties:password}`.
 
+mod command;
 mod provider;
 mod reference;
 mod resolved;
@@ -9,7 +10,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use provider::Provider;
+use provider::{Printed, Provider};
 pub(crate) use reference::has_reference;
 use reference::{Reference, split};
 pub use resolved::Resolved;
@@ -36,10 +37,35 @@ impl Providers {
         Self(declared.collect())
     }
 
-    /// Reads files and variables afresh. Each error names a key and its reference.
+    /// Reads files and variables, and runs programs, afresh. Each error names a key and its reference.
     pub fn resolve(&self, config: &Config) -> Result<Resolved, Vec<Problem>> {
+        self.resolve_or(config, |_, _, _| None)
+    }
+
+    /// A reference that cannot be resolved becomes `word` and a number, and gives its key and a warning.
+    pub fn resolve_or_stand_in(
+        &self,
+        config: &Config,
+        word: &str,
+    ) -> Result<(Resolved, Vec<(String, String)>), Vec<Problem>> {
+        let mut unresolved = Vec::new();
+        let resolved = self.resolve_or(config, |key, reference, why| {
+            unresolved.push((
+                key.into(),
+                format!("{reference} in {key} is not checked, because it cannot be resolved here: {why}."),
+            ));
+            Some(format!("{word}{}", unresolved.len()))
+        })?;
+        Ok((resolved, unresolved))
+    }
+
+    fn resolve_or(
+        &self,
+        config: &Config,
+        mut stand_in: impl FnMut(&str, &str, &str) -> Option<String>,
+    ) -> Result<Resolved, Vec<Problem>> {
         let (mut resolved, mut findings) = (Resolved::unchanged(config), Findings::default());
-        let (mut references, mut bytes) = (0, 0);
+        let (mut references, mut bytes, mut printed) = (0, 0, BTreeMap::new());
         for (key, mut rest) in config.iter().map(|(key, value)| (key, value.as_str())) {
             if !takes_references(key) || split(rest).is_none() {
                 continue;
@@ -48,7 +74,8 @@ impl Providers {
             while let Some((before, reference, after)) = split(rest) {
                 rest = after;
                 references += 1;
-                match self.look_up(&reference) {
+                let found = self.look_up(&reference, printed.entry(reference.alias).or_default());
+                match found.or_else(|why| stand_in(key, reference.text, &why).ok_or(why)) {
                     Ok(found) => {
                         bytes += found.len();
                         value.extend([before, &found]);
@@ -71,9 +98,11 @@ impl Providers {
         if findings.problems.is_empty() { Ok(resolved) } else { Err(findings.problems) }
     }
 
-    fn look_up(&self, reference: &Reference) -> Result<String, String> {
+    fn look_up(&self, reference: &Reference, printed: &mut Printed) -> Result<String, String> {
         let provider = self.0.get(reference.alias);
-        provider.ok_or(format!("the worker's {DECLARATION} does not list that provider"))?.look_up(reference)
+        provider
+            .ok_or(format!("the worker's {DECLARATION} does not list that provider"))?
+            .look_up(reference, printed)
     }
 }
 

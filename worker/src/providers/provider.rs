@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 use mqferry_client::{decode_text, parse_properties};
 use regex_lite::Regex;
 
+use super::command::Program;
 use super::reference::Reference;
 use crate::Config;
 use crate::config::Findings;
@@ -16,12 +17,16 @@ const ALLOWED_NAMES: &str = "allowlist.pattern";
 /// The most that a Kubernetes Secret holds.
 const MAX_FILE_BYTES: usize = 1024 * 1024;
 
+/// The outcome of a provider's program, once it has run.
+pub(super) type Printed = Option<Result<String, String>>;
+
 #[derive(Clone, Debug)]
 pub(super) enum Provider {
     File(AllowedPaths),
     Directory(AllowedPaths),
     /// `None` allows every variable.
     Environment(Option<Regex>),
+    Command(Program),
 }
 
 impl Provider {
@@ -42,9 +47,10 @@ impl Provider {
             "EnvVarConfigProvider" => {
                 (ALLOWED_NAMES, |pattern| pattern.map(whole_match).transpose().map(Self::Environment))
             }
+            "CommandConfigProvider" => return Program::read(worker, prefix, findings).map(Self::Command),
             _ => {
                 let why = "mqferry supports only Kafka's FileConfigProvider, DirectoryConfigProvider and \
-                           EnvVarConfigProvider";
+                           EnvVarConfigProvider, and its own CommandConfigProvider";
                 findings.invalid(&class_key, class, why);
                 return None;
             }
@@ -58,8 +64,13 @@ impl Provider {
         parse(text(&key)).map_err(|why| findings.invalid(&key, text(&key).unwrap_or_default(), why)).ok()
     }
 
-    /// An error never tells what is, or is not, outside the allow-list.
-    pub fn look_up(&self, &Reference { path, key, .. }: &Reference) -> Result<String, String> {
+    /// An error never tells what is, or is not, outside the allow-list. A program runs only if nothing is
+    /// `printed` yet, so that a user and a password belong together.
+    pub fn look_up(
+        &self,
+        &Reference { path, key, .. }: &Reference,
+        printed: &mut Printed,
+    ) -> Result<String, String> {
         match self {
             Self::File(_) | Self::Directory(_) if path.is_empty() => Err("it needs a path and a key".into()),
             Self::File(allowed) => {
@@ -68,6 +79,17 @@ impl Provider {
             }
             Self::Directory(_) if key.contains('/') => Err("a file's name cannot hold a slash".into()),
             Self::Directory(allowed) => allowed.read(&Path::new(path).join(key)),
+            Self::Command(_) if !path.is_empty() => Err("a command provider takes no path".into()),
+            Self::Command(program) => {
+                let printed =
+                    printed.get_or_insert_with(|| program.run()).as_deref().map_err(String::clone)?;
+                if key.is_empty() {
+                    return Ok(printed.trim().into());
+                }
+                let mut entries =
+                    parse_properties(printed).map_err(|_| "the program did not print properties")?;
+                entries.remove(key).ok_or_else(|| "the program printed no such key".into())
+            }
             Self::Environment(_) if !path.is_empty() => Err("a variable has no path".into()),
             Self::Environment(Some(allowed)) if !allowed.is_match(key) => {
                 Err(format!("the variable is outside the provider's {ALLOWED_NAMES}"))

@@ -14,10 +14,10 @@ const SHORTEST_WORD: usize = 3;
 static IN_USE: Mutex<Vec<Arc<Secrets>>> = Mutex::new(Vec::new());
 
 /// Every resolved value counts as a secret, whatever its key.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Secrets(Vec<Secret>);
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 struct Secret {
     key: String,
     reference: String,
@@ -45,6 +45,10 @@ impl Secrets {
     /// `text`, with each secret replaced by its reference.
     pub fn hide(&self, text: &str) -> String {
         hide(text, self.0.iter())
+    }
+
+    pub(crate) fn hide_any<'a>(text: &str, sets: impl IntoIterator<Item = &'a Arc<Self>>) -> String {
+        hide(text, sets.into_iter().flat_map(|secrets| &secrets.0))
     }
 
     /// Only the keys that name topics count, or a topic's name could be used to confirm a guess at another.
@@ -81,7 +85,7 @@ impl fmt::Debug for Secrets {
 
 pub(crate) fn hide_all(text: &str) -> String {
     let in_use = IN_USE.lock().clone();
-    hide(text, in_use.iter().flat_map(|secrets| &secrets.0))
+    Secrets::hide_any(text, &in_use)
 }
 
 fn hide<'a>(text: &str, secrets: impl Iterator<Item = &'a Secret>) -> String {

@@ -48,6 +48,7 @@ pub(crate) struct Sink<'a> {
 
 impl Transfer for Sink<'_> {
     fn step(&mut self) -> Result<(), Setback> {
+        self.session.take_if(|session| self.link.is_outdated(session));
         let mut session = match self.session.take() {
             Some(session) => session,
             None => self.link.open()?,

@@ -50,6 +50,7 @@ impl<T: Into<Setback>> From<T> for Trouble {
 
 impl Transfer for Source<'_> {
     fn step(&mut self) -> Result<(), Setback> {
+        self.work.take_if(|work| work.batch.is_empty() && self.link.is_outdated(&work.session));
         let mut work = self.work.take().map_or_else(|| self.connect(), Ok)?;
         let outcome = self.move_batch(&mut work);
         if work.session.is_in_doubt() || matches!(outcome, Err(Trouble::Stopping)) {

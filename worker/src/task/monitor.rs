@@ -21,6 +21,8 @@ pub(crate) struct Monitor {
     /// Counts entries to and exits from MQ calls, so it is odd during one.
     mq_crossings: AtomicU64,
     secrets: OnceLock<Arc<Secrets>>,
+    /// Those of the last two readings since. The older may belong to a connection that is still open.
+    later_secrets: Mutex<[Arc<Secrets>; 2]>,
     state: Mutex<State>,
 }
 
@@ -52,6 +54,7 @@ impl Monitor {
             span,
             mq_crossings: AtomicU64::new(0),
             secrets: OnceLock::new(),
+            later_secrets: Mutex::default(),
             state: Mutex::new(state),
         }
     }
@@ -70,8 +73,17 @@ impl Monitor {
         self.secrets.get_or_init(|| secrets.put_in_use());
     }
 
+    /// For references that were resolved again, to reconnect.
+    pub fn keep_also_secret(&self, secrets: Secrets) {
+        let mut later = self.later_secrets.lock();
+        if *later[0] != secrets {
+            *later = [secrets.put_in_use(), later[0].clone()];
+        }
+    }
+
     pub fn hide(&self, text: &str) -> String {
-        self.secrets.get().map_or_else(|| text.into(), |secrets| secrets.hide(text))
+        let later = self.later_secrets.lock().clone();
+        Secrets::hide_any(text, self.secrets.get().into_iter().chain(&later))
     }
 
     pub fn connected(&self, place: &str) {
