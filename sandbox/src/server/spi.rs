@@ -72,7 +72,11 @@ impl Conversation<'_> {
         block: &[u8],
     ) -> io::Result<()> {
         let mut reader = Reader::new(block);
-        let options = Reader::new(&reader.take(at::OBJECT)?[at::OPTIONS..]).integer()?;
+        let mut options = Reader::new(&reader.take(at::OBJECT)?[at::OPTIONS..]).integer()?;
+        // The client requeues a poison message with this handle's context, though these options save none.
+        if options & (mqi::MQOO_INPUT_AS_Q_DEF | mqi::MQOO_INPUT_SHARED | mqi::MQOO_INPUT_EXCLUSIVE) != 0 {
+            options |= mqi::MQOO_SAVE_ALL_CONTEXT;
+        }
         let mut descriptor: MQOD = reader.structure()?;
         let mut persistent = false;
         let opened = self.attempt(channel, Call::Open, |manager, connection| {
