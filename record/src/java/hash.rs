@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use bigdecimal::BigDecimal;
 use bigdecimal::num_bigint::Sign;
 
-use crate::model::INLINE;
+use crate::model::{INLINE, word_at};
 use crate::{Map, Text, Value};
 
 /// Java hashes bytes and structs by an address, so no order is the right one for those.
@@ -42,21 +42,29 @@ const SHIFT_BY_WORD: i32 = 31_i32.wrapping_pow(8);
 
 #[inline(always)]
 pub(crate) fn of_text(text: &Text) -> i32 {
-    /// Each zero after the text multiplies the hash by 31, which these undo for each length.
+    /// Each zero after the text in its last word multiplies the hash by 31, which these undo for each length.
     const UNPADDING: [i32; INLINE + 1] = {
         const INVERSE_OF_31: i32 = 0xBDEF_7BDF_u32.cast_signed();
         let (mut factors, mut length) = ([0; INLINE + 1], 0);
         while length <= INLINE {
-            factors[length] = INVERSE_OF_31.wrapping_pow(24 - length as u32);
+            factors[length] = INVERSE_OF_31.wrapping_pow((length.next_multiple_of(8) - length) as u32);
             length += 1;
         }
         factors
     };
     if let Some((bytes, length)) = text.padded() {
-        let word_at = |at: usize| bytes[at..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word));
-        let (first, second, third) = (word_at(0), word_at(8), word_at(INLINE - 8) >> (8 * (24 - INLINE)));
-        if (first | second | third) & HIGH_BITS == 0 {
-            return mix_word(mix_word(mix_word(0, first), second), third).wrapping_mul(UNPADDING[length]);
+        let mut all = word_at(bytes, 0);
+        let mut hash = mix_word(0, all);
+        if length > 8 {
+            let second = word_at(bytes, 8);
+            (all, hash) = (all | second, mix_word(hash, second));
+        }
+        if length > 16 {
+            let third = word_at(bytes, INLINE - 8) >> (8 * (24 - INLINE));
+            (all, hash) = (all | third, mix_word(hash, third));
+        }
+        if all & HIGH_BITS == 0 {
+            return hash.wrapping_mul(UNPADDING[length]);
         }
     }
     of_any_text(text)
@@ -79,7 +87,7 @@ fn mix_word(hash: i32, word: u64) -> i32 {
     const PAIRS: u64 = 0x0000_FFFF_0000_FFFF;
     let pairs = (word & BYTES) * 31 + (word >> 8 & BYTES);
     let fours = (pairs & PAIRS) * (31 * 31) + (pairs >> 16 & PAIRS);
-    let eight = (fours as i32).wrapping_mul(31_i32.pow(4)).wrapping_add((fours >> 32) as i32);
+    let eight = (fours.wrapping_mul(31_u64.pow(4) << 32 | 1) >> 32) as i32;
     hash.wrapping_mul(SHIFT_BY_WORD).wrapping_add(eight)
 }
 

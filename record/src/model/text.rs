@@ -20,7 +20,7 @@ pub struct Text(Storage);
 /// Each form has a spare byte, for [`Text::memo`].
 #[derive(Clone)]
 enum Storage {
-    /// Zeros follow the text.
+    /// Every text that fits, with zeros after it.
     Inline {
         memo: u8,
         length: u8,
@@ -37,6 +37,8 @@ enum Storage {
 }
 
 impl Text {
+    pub(super) const EMPTY: Self = Self(Storage::Inline { memo: 0, length: 0, bytes: [0; INLINE] });
+
     /// Shares `bytes` if they are UTF-8. Otherwise the error is the offset of the first that is not.
     pub fn from_utf8(bytes: Bytes) -> Result<Self, usize> {
         str::from_utf8(&bytes).map_err(|error| error.valid_up_to())?;
@@ -48,24 +50,46 @@ impl Text {
         Self::inline(&bytes).unwrap_or_else(|| Self(Storage::Shared { memo: 0, bytes: Arc::new(bytes) }))
     }
 
-    /// The first `length` of `bytes`, if they are few and enough bytes follow them.
+    /// Makes [`Self::EMPTY`] the first `wanted` of `source`.
     #[inline(always)]
-    pub(crate) fn short_prefix(bytes: &[u8], length: usize) -> Option<Self> {
+    pub(super) fn set_short(&mut self, source: &[u8; INLINE], wanted: usize) {
         const MASKS: [u8; 2 * INLINE] = {
             let mut masks = [0; 2 * INLINE];
             *masks.first_chunk_mut().expect("it is long enough") = [0xFF; INLINE];
             masks
         };
         // Copying a fixed length and masking it is far quicker than copying a varying one.
-        let mask = MASKS[INLINE.checked_sub(length)?..].first_chunk::<INLINE>()?;
-        let mut bytes = *bytes.first_chunk::<INLINE>()?;
-        for (byte, mask) in bytes.iter_mut().zip(mask) {
-            *byte &= mask;
+        let mask = &MASKS[INLINE - wanted..][..INLINE];
+        if let Storage::Inline { length, bytes, .. } = &mut self.0 {
+            *length = wanted as u8;
+            for at in [INLINE - 8, 8, 0] {
+                bytes[at..at + 8].copy_from_slice(&(word_at(source, at) & word_at(mask, at)).to_le_bytes());
+            }
         }
-        Some(Self(Storage::Inline { memo: 0, length: length as u8, bytes }))
+    }
+
+    /// Makes [`Self::EMPTY`] a copy of `head` and `tail` together.
+    #[inline(always)]
+    pub(super) fn set_joined(&mut self, head: &[u8], tail: &[u8]) {
+        let total = head.len() + tail.len();
+        match &mut self.0 {
+            Storage::Inline { length, bytes, .. } if total <= INLINE => {
+                *length = total as u8;
+                bytes[..head.len()].copy_from_slice(head);
+                bytes[head.len()..total].copy_from_slice(tail);
+            }
+            _ if total <= LONGEST_COPY => {
+                let mut bytes = Vec::with_capacity(total);
+                bytes.extend_from_slice(head);
+                bytes.extend_from_slice(tail);
+                self.0 = Storage::Owned { memo: 0, bytes: bytes.into() };
+            }
+            _ => *self = Self::from_wtf8_vec([head, tail].concat()),
+        }
     }
 
     /// A part of `whole` that the caller has checked. A short text does not hold on to the rest.
+    #[inline]
     pub(crate) fn from_wtf8_within(whole: &Bytes, part: Range<usize>) -> Self {
         if part.len() <= LONGEST_COPY {
             Self::copy_wtf8(&whole[part])
@@ -163,9 +187,14 @@ impl Text {
     }
 }
 
+#[inline(always)]
+pub(crate) fn word_at(bytes: &[u8], at: usize) -> u64 {
+    bytes[at..].first_chunk().map_or(0, |word| u64::from_le_bytes(*word))
+}
+
 impl Default for Text {
     fn default() -> Self {
-        Self::from("")
+        Self::EMPTY
     }
 }
 
@@ -188,7 +217,8 @@ impl PartialEq for Text {
             (Some((bytes, length)), Some((others, other_length))) => {
                 length == other_length && bytes == others
             }
-            _ => self.as_wtf8() == other.as_wtf8(),
+            (None, None) => self.as_wtf8() == other.as_wtf8(),
+            _ => false,
         }
     }
 }

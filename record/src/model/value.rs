@@ -3,7 +3,7 @@
 use bigdecimal::BigDecimal;
 use bytes::Bytes;
 
-use super::{Map, Schema, Text};
+use super::{INLINE, Map, Schema, Text};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
@@ -48,8 +48,38 @@ impl Value {
         std::mem::forget(std::mem::replace(self, value));
     }
 
+    /// [`Self::fill`] with the first `length` of `bytes`, which the caller has checked.
     #[inline(always)]
-    pub(super) fn owns_memory(&self) -> bool {
+    pub(crate) fn fill_with_short_text(&mut self, bytes: &[u8; INLINE], length: usize) {
+        self.fill(Self::String(Text::EMPTY));
+        if let Self::String(text) = self {
+            text.set_short(bytes, length);
+        }
+    }
+
+    /// [`Self::fill`] with two texts as one. No surrogate pair may span them.
+    #[inline(always)]
+    pub(crate) fn fill_with_joined_text(&mut self, head: &[u8], tail: &[u8]) {
+        self.fill(Self::String(Text::EMPTY));
+        if let Self::String(text) = self {
+            text.set_joined(head, tail);
+        }
+    }
+
+    /// Leaves nothing to drop.
+    #[inline(always)]
+    pub(super) fn release(&mut self) {
+        match self {
+            Self::String(text) if text.padded().is_none() => *text = Text::EMPTY,
+            Self::String(_) => {}
+            Self::Map(map) => *map = Map::default(),
+            other if other.owns_memory() => *other = Self::Null,
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn owns_memory(&self) -> bool {
         match self {
             Self::String(text) => text.padded().is_none(),
             Self::Bytes(_) | Self::Decimal(_) | Self::Array(_) | Self::Map(_) | Self::Struct(_) => true,

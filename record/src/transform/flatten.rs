@@ -41,9 +41,9 @@ impl Edit for Flatten {
             return Ok(datum);
         }
         if datum.schema.is_none() {
-            let map = maps::require(datum.value)?;
+            let mut map = maps::require(datum.value)?;
             let mut entries = Vec::with_capacity(count_leaves(&map));
-            lift_entries(map, &mut Path::new(&self.delimiter), &mut entries)?;
+            lift_entries(&mut map, &mut Path::new(&self.delimiter), &mut entries)?;
             return Ok(Datum::schemaless(Map::linked(entries)));
         }
         let source = structs::require(datum.value)?;
@@ -64,21 +64,19 @@ fn count_leaves(map: &Map) -> usize {
     map.iter().map(|(_, value)| if let Value::Map(nested) = value { count_leaves(nested) } else { 1 }).sum()
 }
 
-fn lift_entries(mut map: Map, path: &mut Path, flat: &mut Vec<(Value, Value)>) -> Result<(), DataError> {
-    for (key, value) in map.iter_mut() {
+fn lift_entries(map: &mut Map, path: &mut Path, flat: &mut Vec<(Value, Value)>) -> Result<(), DataError> {
+    for (key, value) in map.entries_mut() {
         match value {
             Value::Map(nested) => {
                 let parent = path.enter(maps::name_of(key)?);
-                lift_entries(mem::take(nested), path, flat)?;
+                lift_entries(nested, path, flat)?;
                 path.return_to(parent);
             }
             Value::Date(_) | Value::Decimal(_) | Value::Struct(_) => return Err(needs_schema(value)),
             _ => {
-                let name = maps::name_of(key)?;
-                flat.push((Value::Null, mem::take(value)));
-                if let Some((slot, _)) = flat.last_mut() {
-                    path.name_into(name, slot)?;
-                }
+                let (flat_key, flat_value) = Map::push_vacant(flat);
+                flat_value.fill(mem::take(value));
+                path.name_into(key, flat_key)?;
             }
         }
     }
@@ -140,7 +138,7 @@ fn push_nulls(fields: &[Field], flat: &mut Vec<Value>) {
     }
 }
 
-/// The joined names of the parents of the field in hand.
+/// The names of the parents of the field in hand, each with the delimiter after it.
 struct Path<'a> {
     delimiter: &'a [u8],
     joined: Vec<u8>,
@@ -157,10 +155,12 @@ impl<'a> Path<'a> {
     /// Gives the place to return to.
     fn enter(&mut self, name: &Text) -> usize {
         let parent = self.joined.len();
-        if parent > 0 {
-            self.joined.extend_from_slice(self.delimiter);
-        }
         self.joined.extend_from_slice(name.as_wtf8());
+        match self.delimiter {
+            _ if self.joined.is_empty() => {}
+            [byte] => self.joined.push(*byte),
+            bytes => self.joined.extend_from_slice(bytes),
+        }
         parent
     }
 
@@ -168,43 +168,37 @@ impl<'a> Path<'a> {
         self.joined.truncate(parent);
     }
 
-    /// [`Self::name_for`] into a null `slot`, with no call and no move for the usual short name.
+    /// [`Self::name_for`] into a null `slot`, which saves a move. It may take `key`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn name_into(&mut self, name: &Text, slot: &mut Value) -> Result<(), DataError> {
-        let parent = self.joined.len();
-        if let (Some((bytes, length)), [delimiter]) = (name.padded(), self.delimiter) {
-            if parent > 0 {
-                self.joined.push(*delimiter);
-            }
-            let prefix = self.joined.len();
-            self.joined.extend_from_slice(bytes);
-            let short = Text::short_prefix(&self.joined, prefix + length);
-            self.return_to(parent);
-            if let Some(whole) = short {
-                self.allowance = self.allowance.saturating_add(PREFIX_BYTES_PER_FIELD - prefix);
-                slot.fill(whole.into());
-                return Ok(());
-            }
+    fn name_into(&mut self, key: &mut Value, slot: &mut Value) -> Result<(), DataError> {
+        let name = maps::name_of(key)?;
+        if self.delimiter.is_empty() {
+            slot.fill(self.name_for(name)?.into());
+            return Ok(());
         }
-        slot.fill(self.name_for(name)?.into());
+        self.count_repeat()?;
+        if self.joined.is_empty() {
+            slot.fill(mem::take(key));
+        } else {
+            slot.fill_with_joined_text(&self.joined, name.as_wtf8());
+        }
         Ok(())
     }
 
     fn name_for(&mut self, name: &Text) -> Result<Text, DataError> {
-        self.allowance = self.allowance.saturating_add(PREFIX_BYTES_PER_FIELD);
+        self.count_repeat()?;
         if self.joined.is_empty() {
             return Ok(name.clone());
         }
-        let prefix = self.joined.len() + self.delimiter.len();
-        self.allowance = self.allowance.checked_sub(prefix).ok_or_else(too_long)?;
-        let parent = self.enter(name);
-        let whole = if self.delimiter.is_empty() {
-            with_pairs_joined(&self.joined)
-        } else {
-            Text::copy_wtf8(&self.joined)
-        };
-        self.return_to(parent);
-        Ok(whole)
+        let whole = [&self.joined, name.as_wtf8()].concat();
+        Ok(if self.delimiter.is_empty() { with_pairs_joined(&whole) } else { Text::copy_wtf8(&whole) })
+    }
+
+    #[inline]
+    fn count_repeat(&mut self) -> Result<(), DataError> {
+        let allowance = self.allowance.saturating_add(PREFIX_BYTES_PER_FIELD);
+        self.allowance = allowance.checked_sub(self.joined.len()).ok_or_else(too_long)?;
+        Ok(())
     }
 }
 

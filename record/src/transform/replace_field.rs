@@ -50,6 +50,7 @@ impl ReplaceField {
         Some(Self { excluded: excluded?, included: included?, new_names, old_names, nulls, plans })
     }
 
+    #[inline(always)]
     fn keeps(&self, name: &Text) -> bool {
         !self.excluded.has(name) && (self.included.is_empty() || self.included.has(name))
     }
@@ -57,12 +58,14 @@ impl ReplaceField {
     fn edit_map(&self, map: Map) -> Result<Datum, DataError> {
         let (table, mut entries) = (TableSize::Capacity(map.len()), map.into_entries());
         entries.retain(|(key, _)| maps::name_of(key).map_or(true, |name| self.keeps(name)));
+        let mut is_renamed = false;
         for (key, _) in &mut entries {
             if let Some(new) = self.new_names.get(maps::name_of(key)?) {
-                *key = new.clone().into();
+                (*key, is_renamed) = (new.clone().into(), true);
             }
         }
-        Ok(Datum::schemaless(Map::hashed(table, entries)))
+        let map = if is_renamed { Map::hashed(table, entries) } else { Map::of_distinct(table, entries) };
+        Ok(Datum::schemaless(map))
     }
 
     fn edit_struct(&self, mut source: Struct) -> Result<Datum, DataError> {

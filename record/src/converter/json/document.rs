@@ -8,6 +8,7 @@ use bytes::Bytes;
 
 use super::encoding::Encoding;
 use super::scan::{Flaw, scan};
+use crate::model::INLINE;
 use crate::{DataError, Text};
 
 /// As for a Java array. Offsets then fit 32 bits, even after decoding.
@@ -148,11 +149,12 @@ impl<'a> Node<'a> {
         }
     }
 
-    /// A quicker way to the content of most strings.
+    /// For most strings, the bytes from their content on, and its length.
     #[inline(always)]
-    pub fn short_text(self) -> Option<Text> {
+    pub fn short_text(self) -> Option<(&'a [u8; INLINE], usize)> {
         let Token { kind: Kind::Verbatim, start, end } = self.token() else { return None };
-        Text::short_prefix(&self.document.text[start as usize + 1..], (end - start) as usize - 2)
+        let (bytes, length) = (&self.document.text[start as usize + 1..], (end - start) as usize - 2);
+        (length <= INLINE).then_some((bytes.first_chunk()?, length))
     }
 
     /// An array's items, or an object's names and values in turn.

@@ -2,6 +2,7 @@
 
 mod binary;
 mod cache;
+mod direct;
 mod document;
 mod encoding;
 mod number;
@@ -125,6 +126,11 @@ impl JsonConverter {
 impl Converter for JsonConverter {
     fn read(&self, bytes: Option<Bytes>) -> Result<Datum, DataError> {
         let Some(bytes) = bytes else { return Ok(Datum::default()) };
+        if !self.has_schemas
+            && let Some(value) = direct::read(&bytes)
+        {
+            return Ok(Datum::schemaless(value));
+        }
         let document = Document::parse(bytes)?;
         let mut reader = Reader::new(&document, self.replaces_null);
         let (schema, payload) = if !self.has_schemas {

@@ -84,20 +84,46 @@ pub(super) fn float<T: FromStr + Default>(number: &[u8]) -> T {
     if is_zero(number) { T::default() } else { parse(number).unwrap_or_default() }
 }
 
-/// [`float`], but quicker for an amount such as `12.50`, whose digits and divisor are both exact.
+/// [`float`], but quicker for an [`Amount`].
 pub(super) fn double(number: &[u8]) -> f64 {
-    const LONGEST_EXACT: usize = 15;
-    let (mut digits, mut divisor) = (0_i64, 0_i64);
-    for byte in number {
-        match byte {
-            b'0'..=b'9' if number.len() <= LONGEST_EXACT => {
-                (digits, divisor) = (digits * 10 + i64::from(byte - b'0'), divisor * 10);
+    Amount::at_start_of(number).map_or_else(|| float(number), Amount::double)
+}
+
+/// A number such as `7` or `12.50`, whose digits and divisor are both exact in a double.
+#[derive(Clone, Copy)]
+pub(super) struct Amount {
+    digits: i64,
+    /// Zero if there is no point.
+    divisor: i64,
+    pub length: usize,
+}
+
+impl Amount {
+    #[inline(always)]
+    pub fn at_start_of(text: &[u8]) -> Option<Self> {
+        const LONGEST_EXACT: usize = 15;
+        let (mut digits, mut divisor) = (0, 0);
+        for length in 0..=LONGEST_EXACT {
+            match text.get(length) {
+                Some(byte @ b'0'..=b'9') => {
+                    (digits, divisor) = (digits * 10 + i64::from(byte - b'0'), divisor * 10)
+                }
+                Some(b'e' | b'E') => break,
+                _ if length == 0 || divisor == 1 => break,
+                Some(b'.') if divisor == 0 => divisor = 1,
+                _ => return Some(Self { digits, divisor, length }),
             }
-            b'.' => divisor = 1,
-            _ => return float(number),
         }
+        None
     }
-    digits as f64 / divisor.max(1) as f64
+
+    pub fn integer(self) -> Option<i64> {
+        (self.divisor == 0).then_some(self.digits)
+    }
+
+    pub fn double(self) -> f64 {
+        self.digits as f64 / self.divisor.max(1) as f64
+    }
 }
 
 /// Prints an amount of whole hundredths from 1 to 100,000 as Java does, and says whether it is one.

@@ -7,7 +7,7 @@ use super::{DEEPEST, number, string};
 use crate::Text;
 
 /// Jackson's limit, in bytes of UTF-8 or else in characters.
-const LONGEST_NAME: usize = 50_000;
+pub(super) const LONGEST_NAME: usize = 50_000;
 
 pub(super) struct Flaw {
     pub cause: &'static str,
@@ -43,7 +43,7 @@ impl Scanner<'_> {
         if rest.first() == Some(&0) && matches!(self.tokens[0].kind, Kind::Integer | Kind::Real) {
             return Err(self.flaw("a NUL straight after a number"));
         }
-        match rest.iter().position(|byte| *byte != 0 && !is_blank(*byte)) {
+        match rest.iter().position(|byte| !is_padding(*byte)) {
             Some(skipped) => Err(Flaw { cause: "more text follows the first value", at: self.at + skipped }),
             None => Ok(()),
         }
@@ -187,6 +187,11 @@ impl Scanner<'_> {
     }
 }
 
-fn is_blank(byte: u8) -> bool {
+/// What may follow the value, as in a buffer of fixed length.
+pub(super) fn is_padding(byte: u8) -> bool {
+    byte == 0 || is_blank(byte)
+}
+
+pub(super) fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | b'\n' | b'\r')
 }

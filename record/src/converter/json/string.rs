@@ -39,6 +39,22 @@ fn first_special<const ASCII_ONLY: bool>(word: &[u8; 8]) -> Option<usize> {
     (marks != 0).then(|| marks.trailing_zeros() as usize / 8)
 }
 
+/// [`plain_length`] of ASCII in a short text, with no loop.
+#[inline(always)]
+fn short_plain_length(bytes: &[u8; INLINE]) -> usize {
+    let special_from = |at: usize| Some(at + first_special::<true>(bytes[at..].first_chunk()?)?);
+    special_from(0).or_else(|| special_from(8)).or_else(|| special_from(INLINE - 8)).unwrap_or(INLINE)
+}
+
+/// The first of `bytes`, and the length of the string that they start within, if it is short and plain ASCII.
+#[inline(always)]
+pub(super) fn short(bytes: &[u8]) -> Option<(&[u8; INLINE], usize)> {
+    let window = bytes.first_chunk::<{ INLINE + 1 }>()?;
+    let content = window.first_chunk()?;
+    let length = short_plain_length(content);
+    (window[length] == b'"').then_some((content, length))
+}
+
 /// The length of the string that `bytes` start within, if it is UTF-8 with no escape.
 #[inline(always)]
 pub(super) fn verbatim_length(bytes: &[u8]) -> Option<usize> {
@@ -168,7 +184,7 @@ pub(super) fn write(text: &Text, out: &mut Vec<u8>) {
 pub(super) fn write_before(text: &Text, separator: u8, out: &mut Vec<u8>) {
     match text.padded() {
         // The padding is special too, and a copy of fixed length is the quickest.
-        Some((bytes, length)) if plain_length::<true>(bytes) == length => {
+        Some((bytes, length)) if short_plain_length(bytes) == length => {
             let start = out.len();
             out.extend_from_slice(&[b'"'; INLINE + 3]);
             let quoted = &mut out[start + 1..][..INLINE + 2];
@@ -187,12 +203,26 @@ pub(super) fn write_before(text: &Text, separator: u8, out: &mut Vec<u8>) {
 fn write_any(bytes: &[u8], out: &mut Vec<u8>) {
     out.reserve(bytes.len() + 2);
     out.push(b'"');
-    if plain_length::<true>(bytes) == bytes.len() {
+    if is_plain_ascii(bytes) {
         out.extend_from_slice(bytes)
     } else {
         write_escaped(bytes, out)
     }
     out.push(b'"');
+}
+
+/// False for fewer than sixteen bytes, which is how many the compiler makes this look at in one step.
+#[inline(always)]
+fn is_plain_ascii(bytes: &[u8]) -> bool {
+    #[inline(always)]
+    fn is_plain(block: &[u8; 16]) -> bool {
+        let mut found = 0;
+        for &byte in block {
+            found |= u8::from(byte.cast_signed() < 0x20) | u8::from(byte == b'"') | u8::from(byte == b'\\');
+        }
+        found == 0
+    }
+    bytes.last_chunk().is_some_and(is_plain) && bytes.as_chunks().0.iter().all(is_plain)
 }
 
 fn write_escaped(mut bytes: &[u8], out: &mut Vec<u8>) {

@@ -65,7 +65,7 @@ fn fill_text(node: Node, slot: &mut Value) {
         slot.fill(Value::String(node.text()));
     }
     match node.short_text() {
-        Some(text) => slot.fill(Value::String(text)),
+        Some((bytes, length)) => slot.fill_with_short_text(bytes, length),
         None => fill_any(node, slot),
     }
 }

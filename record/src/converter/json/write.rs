@@ -137,12 +137,16 @@ impl<'a> Writer<'a> {
             if let Value::String(name) = key {
                 self.name(name);
             }
-            if let (None, Value::String(text)) = (values, value) {
-                string::write_before(text, b',', &mut self.out);
-            } else {
-                self.value(values, value)?;
-                self.out.push(b',');
+            match (values, value) {
+                (None, Value::String(text)) => {
+                    string::write_before(text, b',', &mut self.out);
+                    continue;
+                }
+                (None, Value::Int64(number)) => self.integer(*number),
+                (None, Value::Float64(number)) if write_amount(*number, &mut self.out) => {}
+                _ => self.value(values, value)?,
             }
+            self.out.push(b',');
         }
         self.close(b'}');
         Ok(())
@@ -233,7 +237,10 @@ impl<'a> Writer<'a> {
     }
 
     pub fn integer(&mut self, number: i64) {
-        self.raw(itoa::Buffer::new().format(number));
+        match u8::try_from(number) {
+            Ok(digit @ ..10) => self.out.push(b'0' + digit),
+            _ => self.raw(itoa::Buffer::new().format(number)),
+        }
     }
 
     /// JSON has no NaN or infinity, so those are strings.

@@ -1,6 +1,8 @@
 //! The usual map, whose keys are a few distinct names that crowd no bin. Its order is that of the last table
 //! alone, so the growth that leads there need not be followed.
 
+use std::mem;
+
 use super::table::{LONGEST_LIST, spread};
 use crate::java::hash;
 use crate::{Text, Value};
@@ -24,65 +26,118 @@ fn low_bits_of_hash(name: &mut Text) -> u8 {
     }
 }
 
-/// Whether this is such a map. If so and `reorders`, its entries are now in Java's order.
-#[inline]
-pub(super) fn arrange(mut bins: usize, puts: &mut [(Value, Value)], reorders: bool) -> bool {
-    if puts.len() > MOST_KEYS || bins > MOST_BINS {
-        return false;
+/// A mask for the bins of the last table, if the keys are few.
+#[inline(always)]
+fn mask_after_growth(mut bins: usize, count: usize) -> Option<u8> {
+    if count > MOST_KEYS || bins > MOST_BINS {
+        return None;
     }
-    while puts.len() > bins * 3 / 4 {
+    while count > bins * 3 / 4 {
         bins *= 2;
     }
-    let mut hashes = [0; MOST_KEYS];
-    for (hash, (key, _)) in hashes.iter_mut().zip(&mut *puts) {
-        let Value::String(name) = key else { return false };
-        *hash = low_bits_of_hash(name);
+    Some((bins - 1) as u8)
+}
+
+/// How many keys each bin has in the smallest table that can be crowded.
+#[derive(Default)]
+struct Lengths([u8; FEWEST_CROWDED_BINS]);
+
+impl Lengths {
+    /// Whether the bin is still not crowded.
+    #[inline(always)]
+    fn count(&mut self, hash: u8) -> bool {
+        let length = &mut self.0[usize::from(hash) % FEWEST_CROWDED_BINS];
+        *length += 1;
+        usize::from(*length) <= LONGEST_LIST
     }
-    let (mut firsts, mut nexts) = ([NONE; MOST_BINS], [NONE; MOST_KEYS]);
-    // `crowds` has a counter of four bits for each bin of the smallest table that can be crowded.
-    let (mut occupied, mut crowds) = (0_u64, 0_u64);
-    let (mut is_in_order, mut later_bin) = (true, MOST_BINS);
-    for (put, &hash) in hashes[..puts.len()].iter().enumerate().rev() {
-        let bin = (hash as usize & (bins - 1)) % MOST_BINS;
-        if occupied & 1 << bin != 0 {
-            nexts[put] = firsts[bin];
-            let mut other = usize::from(firsts[bin]);
-            while other < MOST_KEYS {
-                if hashes[other] == hash && puts[other].0 == puts[put].0 {
-                    return false;
-                }
-                other = nexts[other].into();
-            }
-        }
-        let counter = 4 * (hash as usize % FEWEST_CROWDED_BINS);
-        if (crowds >> counter & 15) as usize == LONGEST_LIST {
+}
+
+/// Whether these distinct keys are such a map's, and now in Java's order. It moves only the last of them,
+/// since after most transforms every key is in order but perhaps a new one.
+#[inline(always)]
+pub(super) fn settle_last(bins: usize, puts: &mut [(Value, Value)]) -> bool {
+    let Some(mask) = mask_after_growth(bins, puts.len()) else { return false };
+    let Some(((Value::String(last), _), others)) = puts.split_last_mut() else { return false };
+    let (last, mut lengths) = (low_bits_of_hash(last), Lengths::default());
+    let (mut earlier_bin, mut place) = (0, 0);
+    for (key, _) in &mut *others {
+        let Value::String(name) = key else { return false };
+        let hash = *name.memo();
+        if hash == 0 || hash & mask < earlier_bin || !lengths.count(hash) {
             return false;
         }
-        crowds += 1 << counter;
-        firsts[bin] = put as u8;
-        occupied |= 1 << bin;
-        is_in_order &= bin <= later_bin;
-        later_bin = bin;
+        earlier_bin = hash & mask;
+        place += usize::from(earlier_bin <= last & mask);
     }
-    if is_in_order || !reorders {
-        return true;
+    if !lengths.count(last) {
+        return false;
     }
-    // Each swap settles one place, and notes where the entry that was there has gone.
-    let (mut settled, mut moved_to) = (0, [0_u8; MOST_KEYS]);
-    while occupied != 0 {
-        let mut put = usize::from(firsts[occupied.trailing_zeros() as usize]);
-        occupied &= occupied - 1;
-        while put < MOST_KEYS {
-            let mut place = put;
-            while place < settled {
-                place = moved_to[place].into();
-            }
-            if place != settled {
-                puts.swap(settled, place);
-            }
-            moved_to[settled] = place as u8;
-            (settled, put) = (settled + 1, nexts[put].into());
-        }
+    if place < others.len() {
+        puts[place..].rotate_right(1);
     }
     true
+}
+
+/// The bin of each key of such a map. It is filled in place, because a move would stall the processor.
+pub(super) struct Few {
+    hashes: [u8; MOST_KEYS],
+    count: usize,
+    mask: u8,
+}
+
+impl Few {
+    #[inline(always)]
+    pub fn new() -> Self {
+        Self { hashes: [0; MOST_KEYS], count: 0, mask: 0 }
+    }
+
+    /// Whether this is such a map.
+    #[inline(always)]
+    pub fn survey(&mut self, bins: usize, puts: &mut [(Value, Value)]) -> bool {
+        let Some(mask) = mask_after_growth(bins, puts.len()) else { return false };
+        (self.count, self.mask) = (puts.len(), mask);
+        let (mut lengths, mut seen) = (Lengths::default(), [0_u64; 2]);
+        for put in 0..puts.len() {
+            let Value::String(name) = &mut puts[put].0 else { return false };
+            let hash = low_bits_of_hash(name);
+            self.hashes[put] = hash;
+            let (word, bit) = (&mut seen[usize::from(hash >> 6 & 1)], 1 << (hash & 63));
+            if (puts.len() > LONGEST_LIST && !lengths.count(hash))
+                || (*word & bit != 0 && self.is_repeat(puts, put))
+            {
+                return false;
+            }
+            *word |= bit;
+        }
+        true
+    }
+
+    #[inline(never)]
+    fn is_repeat(&self, puts: &[(Value, Value)], put: usize) -> bool {
+        let (hash, key) = (self.hashes[put], &puts[put].0);
+        self.hashes[..put].iter().zip(puts).any(|(earlier, (other, _))| *earlier == hash && other == key)
+    }
+
+    /// The entries in Java's order. Nulls are left in their place.
+    #[inline(always)]
+    pub fn take_in_order(&self, puts: &mut [(Value, Value)]) -> Box<[(Value, Value)]> {
+        let (mut firsts, mut nexts, mut occupied) = ([NONE; MOST_BINS], [NONE; MOST_KEYS], 0_u64);
+        for (put, hash) in self.hashes[..self.count].iter().enumerate().rev() {
+            let bin = usize::from(hash & self.mask) % MOST_BINS;
+            nexts[put] = mem::replace(&mut firsts[bin], put as u8);
+            occupied |= 1 << bin;
+        }
+        let mut entries = Vec::with_capacity(puts.len());
+        while occupied != 0 {
+            let mut put = usize::from(firsts[occupied.trailing_zeros() as usize]);
+            occupied &= occupied - 1;
+            while put < MOST_KEYS {
+                // Checked here, so that nothing can fail between the take and the push.
+                assert!(entries.len() < entries.capacity());
+                entries.push(mem::take(&mut puts[put]));
+                put = nexts[put].into();
+            }
+        }
+        entries.into()
+    }
 }

@@ -25,7 +25,12 @@ impl<T> ByName<T> {
     pub fn get(&self, name: &Text) -> Option<&T> {
         const QUICKER_TO_SCAN: usize = 4;
         if self.0.len() <= QUICKER_TO_SCAN {
-            return self.0.iter().find(|(known, _)| known == name).map(|(_, entry)| entry);
+            for (known, entry) in &self.0 {
+                if known == name {
+                    return Some(entry);
+                }
+            }
+            return None;
         }
         self.search(name)
     }
@@ -36,6 +41,7 @@ impl<T> ByName<T> {
         self.0.get(index).map(|(_, entry)| entry)
     }
 
+    #[inline(always)]
     pub fn has(&self, name: &Text) -> bool {
         self.get(name).is_some()
     }

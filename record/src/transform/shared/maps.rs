@@ -29,7 +29,7 @@ fn not_a_name(key: &Value) -> DataError {
     DataError::new(format!("a map's key is {}, not a field's name", key.kind()))
 }
 
-#[inline]
+#[inline(always)]
 pub fn is_name(key: &Value, name: &Text) -> bool {
     matches!(key, Value::String(key) if key == name)
 }
@@ -60,21 +60,28 @@ impl MapCopy {
         change: impl FnOnce(Value) -> Result<Value, DataError>,
     ) -> Result<(), DataError> {
         let change = |value| change(value).map_err(|error| error.within(format_args!("field {name:?}")));
-        match self.entries.iter_mut().find(|(key, _)| is_name(key, name)) {
-            Some((_, value)) => *value = change(mem::take(value))?,
-            None => {
-                // For a small map, a new allocation is quicker than growing this one.
-                let mut grown = Vec::with_capacity(self.entries.len() + 1);
-                grown.append(&mut self.entries);
-                self.entries = grown;
-                self.entries.push((name.clone().into(), change(Value::Null)?));
-            }
-        }
+        let index = self.position(name).unwrap_or_else(|| self.add(name));
+        let (_, slot) = &mut self.entries[index];
+        let changed = change(mem::take(slot))?;
+        slot.fill(changed);
         Ok(())
+    }
+
+    fn position(&self, name: &Text) -> Option<usize> {
+        self.entries.iter().position(|(key, _)| is_name(key, name))
+    }
+
+    fn add(&mut self, name: &Text) -> usize {
+        // For a small map, a new allocation is quicker than growing this one.
+        let mut grown = Vec::with_capacity(self.entries.len() + 1);
+        grown.append(&mut self.entries);
+        grown.push((name.clone().into(), Value::Null));
+        self.entries = grown;
+        self.entries.len() - 1
     }
 
     #[inline]
     pub fn finish(self) -> Datum {
-        Datum::schemaless(Map::hashed(self.table, self.entries))
+        Datum::schemaless(Map::of_distinct(self.table, self.entries))
     }
 }

@@ -45,7 +45,8 @@ impl<E: Edit> Transform for Edited<E> {
     fn apply_in_place(&self, record: &mut Record) -> Result<bool, DataError> {
         let datum = mem::take(self.part.of(record));
         let edited = self.edit.edit(datum, record)?;
-        *self.part.of(record) = edited;
+        // What it replaces is the default, which has nothing to drop.
+        mem::forget(mem::replace(self.part.of(record), edited));
         Ok(true)
     }
 }
