@@ -1,6 +1,6 @@
 //! Failures that a test arranges in advance.
 
-/// A kind of MQI call. `Put` covers MQPUT1 too.
+/// A kind of MQI call. `Put` covers MQPUT1 too, and `Open` covers MQSUB.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Call {
     Connect,

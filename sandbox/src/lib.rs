@@ -1,18 +1,22 @@
 //! A stand-in for an IBM MQ queue manager, for demos and tests. `docs/sandbox.md` is its manual.
 //!
 //! - `manager` is the queue manager: MQ's rules, with no socket in sight.
+//! - `selector` reads and evaluates message selectors.
 //! - `mqsc` runs administrators' scripts against it.
 //! - `wire` is the client channel's format, which `server` and `client` speak from either end.
 
 mod client;
+mod described;
 mod fault;
 mod ids;
 mod manager;
 mod mqsc;
 mod names;
 mod sandbox;
+mod selector;
 mod server;
 mod test_message;
+mod wildcard;
 mod wire;
 
 pub use client::SandboxMqi;

@@ -115,6 +115,17 @@ impl Sandbox {
         self.shared.manager.lock().plant(queue, descriptor, data, Instant::now())
     }
 
+    /// As `put`, to every subscription that matches a topic string.
+    pub fn publish(&self, topic: &str, message: TestMessage) -> Result<(), i32> {
+        let (descriptor, data) = (message.descriptor(), message.data.into());
+        self.shared.manager.lock().plant_publication(topic, descriptor, data, Instant::now())
+    }
+
+    /// Each subscription's name, which may be empty, and the name of its queue. The oldest comes first.
+    pub fn subscriptions(&self) -> Vec<(String, String)> {
+        self.shared.manager.lock().subscription_queues()
+    }
+
     /// Removes the next committed message, even while gets are inhibited.
     pub fn take(&self, queue: &str) -> Option<TestMessage> {
         let (descriptor, data) = self.shared.manager.lock().take(queue, Instant::now())?;

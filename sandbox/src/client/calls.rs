@@ -3,10 +3,11 @@
 use std::collections::HashSet;
 use std::io;
 
-use libmqm_sys::{self as mqi, MQGMO, MQHOBJ, MQMD, MQOD, MQPMO, MQSTS};
+use libmqm_sys::{self as mqi, MQGMO, MQHOBJ, MQMD, MQOD, MQPMO, MQSD, MQSTS};
 
 use super::link::Link;
 use super::target::Target;
+use crate::described::Described;
 use crate::ids::{Id, IdBlock};
 use crate::wire::{ConnectCall, Writer, kind};
 use crate::{FATAL_REASONS, Outcome, Reason, at_most_one, require};
@@ -49,15 +50,31 @@ impl Session {
         self.exchange(|link| Ok(link.call(kind, 0, &[], &[])?.outcome))
     }
 
-    pub fn open(&mut self, descriptor: &mut MQOD, options: i32, handle: &mut MQHOBJ) -> Outcome {
+    pub fn open(&mut self, object: &mut Described<MQOD>, options: i32, handle: &mut MQHOBJ) -> Outcome {
         let warning = self.exchange(|link| {
             let mut reply =
-                link.call(kind::OPEN, 0, &Writer::new().structure(*descriptor).words(&[options]), &[])?;
-            copy_resolution(&reply.body.structure()?, descriptor);
+                link.call(kind::OPEN, 0, &Writer::new().described(object).words(&[options]), &[])?;
+            copy_resolution(reply.body.described()?, object);
             *handle = reply.handle;
             Ok(reply.outcome)
         })?;
         self.handles.insert(*handle);
+        Ok(warning)
+    }
+
+    pub fn subscribe(
+        &mut self,
+        request: &mut Described<MQSD>,
+        queue: &mut MQHOBJ,
+        subscription: &mut MQHOBJ,
+    ) -> Outcome {
+        let warning = self.exchange(|link| {
+            let mut reply = link.call(kind::SUBSCRIBE, *queue, &Writer::new().described(request), &[])?;
+            (*request, *queue, *subscription) =
+                (reply.body.described()?, reply.body.integer()?, reply.handle);
+            Ok(reply.outcome)
+        })?;
+        self.handles.extend([*queue, *subscription]);
         Ok(warning)
     }
 
@@ -100,7 +117,7 @@ impl Session {
     pub fn put(
         &mut self,
         handle: MQHOBJ,
-        object: Option<&mut MQOD>,
+        object: Option<&mut Described<MQOD>>,
         descriptor: &mut MQMD,
         options: &mut MQPMO,
         data: &[u8],
@@ -124,7 +141,7 @@ impl Session {
             sent.Options &= !(mqi::MQPMO_NEW_MSG_ID | mqi::MQPMO_NEW_CORREL_ID);
         }
         let (kind, call) = match &object {
-            Some(object) => (kind::PUT1, Writer::new().structure(**object)),
+            Some(object) => (kind::PUT1, Writer::new().described(object)),
             None => (kind::PUT, Writer::new()),
         };
         let call = call.structure(*descriptor).structure(sent).words(&[data.len() as i32]);
@@ -134,11 +151,13 @@ impl Session {
             }
             let mut reply = link.call(kind, handle, &call, data)?;
             if let Some(object) = object {
-                copy_resolution(&reply.body.structure()?, object);
+                copy_resolution(reply.body.described()?, object);
             }
             *descriptor = reply.body.structure()?;
-            let MQPMO { KnownDestCount, ResolvedQName, ResolvedQMgrName, .. } = reply.body.structure()?;
-            *options = MQPMO { KnownDestCount, ResolvedQName, ResolvedQMgrName, ..*options };
+            let MQPMO { KnownDestCount, UnknownDestCount, ResolvedQName, ResolvedQMgrName, .. } =
+                reply.body.structure()?;
+            *options =
+                MQPMO { KnownDestCount, UnknownDestCount, ResolvedQName, ResolvedQMgrName, ..*options };
             Ok(reply.outcome)
         })
     }
@@ -194,9 +213,12 @@ fn broken(error: io::Error) -> Reason {
 }
 
 /// Copies only the output fields, because the wire does not carry the caller's pointers.
-fn copy_resolution(from: &MQOD, to: &mut MQOD) {
-    let MQOD { KnownDestCount, ResolvedQName, ResolvedQMgrName, ResolvedType, .. } = *from;
-    *to = MQOD { KnownDestCount, ResolvedQName, ResolvedQMgrName, ResolvedType, ..*to };
+fn copy_resolution(from: Described<MQOD>, to: &mut Described<MQOD>) {
+    let MQOD { KnownDestCount, UnknownDestCount, ResolvedQName, ResolvedQMgrName, ResolvedType, .. } =
+        from.fields;
+    to.fields =
+        MQOD { KnownDestCount, UnknownDestCount, ResolvedQName, ResolvedQMgrName, ResolvedType, ..to.fields };
+    to.strings.resolved_topic = from.strings.resolved_topic;
 }
 
 fn program_name() -> String {

@@ -4,6 +4,8 @@ mod calls;
 mod link;
 #[allow(unsafe_code)]
 mod native;
+#[allow(unsafe_code)]
+mod strings;
 mod target;
 #[allow(unsafe_code)]
 mod verbs;

@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use libmqm_default as default;
-use libmqm_sys::{self as mqi, MQCD, MQCNO, MQCSP, MQGMO, MQMD, MQOD, MQPMO, MQSTS};
+use libmqm_sys::{self as mqi, MQCD, MQCNO, MQCSP, MQGMO, MQMD, MQOD, MQPMO, MQSD, MQSTS};
 
 use super::target::Target;
 use crate::wire::Credentials;
@@ -44,6 +44,7 @@ macro_rules! versioned {
 }
 
 versioned!(MQMD, MQMD_DEFAULT, Some(b"MD  "), MQRC_MD_ERROR, [MQMD_LENGTH_1, MQMD_LENGTH_2]);
+versioned!(MQSD, MQSD_DEFAULT, Some(b"SD  "), MQRC_SD_ERROR, [MQSD_LENGTH_1]);
 versioned!(MQSTS, MQSTS_DEFAULT, Some(b"STAT"), MQRC_STS_ERROR, [MQSTS_LENGTH_1, MQSTS_LENGTH_2]);
 versioned! { MQOD, MQOD_DEFAULT, Some(b"OD  "), MQRC_OD_ERROR,
     [MQOD_LENGTH_1, MQOD_LENGTH_2, MQOD_LENGTH_3, MQOD_LENGTH_4]

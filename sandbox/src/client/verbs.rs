@@ -9,6 +9,8 @@ use libmqm_sys::{
 
 use super::SandboxMqi;
 use super::native::{fill, length_of, read_target, slice, update};
+use super::strings::update_described;
+use crate::described::Described;
 use crate::wire::{MOST_SELECTORS, kind};
 use crate::{Outcome, Reason, completion, names, require};
 
@@ -28,7 +30,7 @@ impl SandboxMqi {
     unsafe fn put(
         &self,
         connection: MQHCONN,
-        (handle, object): (MQHOBJ, Option<&mut MQOD>),
+        (handle, object): (MQHOBJ, Option<&mut Described<MQOD>>),
         descriptor: *mut MQMD,
         options: *mut MQPMO,
         (buffer, length): (PMQVOID, MQLONG),
@@ -106,7 +108,25 @@ impl Mqi for SandboxMqi {
         *handle = mqi::MQHO_UNUSABLE_HOBJ;
         (*code, *reason) = completion(self.with_session(connection, |session| {
             // SAFETY: the caller gives an MQOD.
-            unsafe { update(object, |object| session.open(object, options, handle)) }
+            unsafe { update_described(object, |object| session.open(object, options, handle)) }
+        }));
+    }
+
+    unsafe fn MQSUB(
+        &self,
+        connection: MQHCONN,
+        request: &mut MQSD,
+        queue: Option<&mut MQHOBJ>,
+        subscription: &mut MQHOBJ,
+        code: &mut MQLONG,
+        reason: &mut MQLONG,
+    ) {
+        *subscription = mqi::MQHO_UNUSABLE_HOBJ;
+        let mut none = mqi::MQHO_NONE;
+        let queue = queue.unwrap_or(&mut none);
+        (*code, *reason) = completion(self.with_session(connection, |session| {
+            // SAFETY: the caller gives an MQSD.
+            unsafe { update_described(request, |request| session.subscribe(request, queue, subscription)) }
         }));
     }
 
@@ -180,7 +200,7 @@ impl Mqi for SandboxMqi {
     ) {
         // SAFETY: the caller gives an MQOD, and the rest as for MQPUT.
         (*code, *reason) = completion(unsafe {
-            update(object, |object| {
+            update_described(object, |object| {
                 let destination = (mqi::MQHO_UNUSABLE_HOBJ, Some(object));
                 self.put(connection, destination, descriptor.cast(), options, (buffer, length))
             })
@@ -245,7 +265,6 @@ impl Mqi for SandboxMqi {
         MQMHBUF(MQHCONN, MQHMSG, &MQMHBO, &MQCHARV, PMQVOID, MQLONG, PMQVOID, &mut MQLONG);
         MQSET(MQHCONN, MQHOBJ, MQLONG, PMQLONG, MQLONG, PMQLONG, MQLONG, PMQCHAR);
         MQSETMP(MQHCONN, MQHMSG, &MQSMPO, &MQCHARV, &mut MQPD, MQLONG, MQLONG, PMQVOID);
-        MQSUB(MQHCONN, &mut MQSD, Option<&mut MQHOBJ>, &mut MQHOBJ);
         MQSUBRQ(MQHCONN, MQHOBJ, MQLONG, Option<&mut MQSRO>);
         MQXCNVC(MQHCONN, MQLONG, MQLONG, MQLONG, PMQCHAR, MQLONG, MQLONG, PMQCHAR, &mut MQLONG);
     }

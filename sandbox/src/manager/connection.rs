@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use libmqm_sys::{self as mqi, MQCHAR, MQHOBJ, MQSTS};
 
+use super::authority::{Authority, ObjectType};
 use super::open::Handle;
 use super::queue::{Message, Position};
 use super::{QueueId, QueueManager};
@@ -13,6 +14,8 @@ use crate::{Outcome, Reason, completion, names, require};
 /// Must end in `QueueManager::disconnect`, or its messages stay locked.
 pub struct Connection {
     pub id: Id,
+    /// The whole name, of which a message has room for the start.
+    pub(super) principal: String,
     pub(super) user: [MQCHAR; 12],
     pub(super) application: [MQCHAR; 28],
     pub(super) application_type: i32,
@@ -24,6 +27,16 @@ pub struct Connection {
 impl Connection {
     pub fn has_handle(&self, handle: MQHOBJ) -> bool {
         self.handles.contains_key(&handle)
+    }
+
+    /// Like MQ, hands out the lowest even number that is free.
+    pub(super) fn add_handle(&mut self, handle: Handle) -> MQHOBJ {
+        let mut number = 2;
+        while self.handles.contains_key(&number) {
+            number += 2;
+        }
+        self.handles.insert(number, handle);
+        number
     }
 
     pub(super) fn handle(&mut self, handle: MQHOBJ) -> Result<&mut Handle, Reason> {
@@ -56,8 +69,17 @@ struct AsyncPuts {
     successes: i32,
     warnings: i32,
     failures: i32,
-    /// The first failure, or else the first warning, and the queue that it concerned.
-    first_problem: Option<(Outcome, String)>,
+    /// The first failure, or else the first warning, and what it concerned.
+    first_problem: Option<(Outcome, Subject)>,
+}
+
+/// What a put was meant for.
+#[derive(Default)]
+pub(super) struct Subject {
+    pub is_topic: bool,
+    pub name: String,
+    pub resolved_queue: String,
+    pub resolved_manager: String,
 }
 
 impl QueueManager {
@@ -72,9 +94,11 @@ impl QueueManager {
         let any = queue_manager.is_empty() || queue_manager.starts_with('*');
         require(any || queue_manager == self.name, mqi::MQRC_Q_MGR_NAME_ERROR)?;
         require(!self.quiescing, mqi::MQRC_Q_MGR_QUIESCING)?;
+        self.authorities.check(user, ObjectType::QueueManager, "", Authority::CONNECT)?;
         self.connections += 1;
         Ok(Connection {
             id: self.reserve_ids().into_connection_id(),
+            principal: user.to_owned(),
             user: names::field(user),
             application: names::field(application),
             application_type,
@@ -88,7 +112,7 @@ impl QueueManager {
     pub fn disconnect(&mut self, mut connection: Connection) {
         self.back_out(&mut connection);
         for (number, handle) in connection.handles {
-            self.release_handle(connection.id, number, &handle);
+            self.release_handle(connection.id, number, &handle, mqi::MQCO_NONE);
         }
         self.connections -= 1;
     }
@@ -102,12 +126,14 @@ impl QueueManager {
         for got in work.gets {
             self.queues[got.queue].uncommitted_gets -= 1;
             self.memory_used -= got.message.footprint();
+            self.delete_if_abandoned(got.queue);
         }
         for id in work.put_queues {
             let queue = &mut self.queues[id];
             for (position, message) in queue.uncommitted_puts.remove(&connection.id).unwrap_or_default() {
                 queue.release(position, message);
             }
+            self.delete_if_abandoned(id);
         }
         Ok(())
     }
@@ -122,10 +148,12 @@ impl QueueManager {
                 message.descriptor.BackoutCount = message.descriptor.BackoutCount.saturating_add(1);
                 self.queues[queue].release(position, message);
             }
+            self.delete_if_abandoned(queue);
         }
         for id in work.put_queues {
             let puts = self.queues[id].uncommitted_puts.remove(&connection.id).unwrap_or_default();
             self.memory_used -= puts.values().map(|message| message.footprint()).sum::<usize>();
+            self.delete_if_abandoned(id);
         }
     }
 
@@ -137,7 +165,7 @@ impl QueueManager {
     pub fn record_async_put(
         &self,
         connection: &mut Connection,
-        destination: super::Destination,
+        destination: &super::Destination,
         put_options: i32,
         outcome: Outcome,
     ) {
@@ -149,7 +177,7 @@ impl QueueManager {
         };
         *count = count.saturating_add(1);
         if is_first {
-            connection.async_puts.first_problem = Some((outcome, self.name_of(connection, destination)));
+            connection.async_puts.first_problem = Some((outcome, self.subject_of(connection, destination)));
         }
         connection.work.doomed |= outcome.is_err() && put_options & mqi::MQPMO_SYNCPOINT != 0;
     }
@@ -163,6 +191,7 @@ impl QueueManager {
             }
             _ => return Err(mqi::MQRC_STAT_TYPE_ERROR),
         };
+        let (outcome, subject) = puts.first_problem.unwrap_or((Ok(mqi::MQRC_NONE), Subject::default()));
         *status = MQSTS {
             Version: status.Version,
             PutSuccessCount: puts.successes,
@@ -170,12 +199,12 @@ impl QueueManager {
             PutFailureCount: puts.failures,
             ..libmqm_default::MQSTS_DEFAULT
         };
-        if let Some((outcome, queue)) = puts.first_problem {
+        if outcome != Ok(mqi::MQRC_NONE) {
             (status.CompCode, status.Reason) = completion(outcome);
-            status.ObjectType = mqi::MQOT_Q;
-            status.ObjectName = names::field(&queue);
-            status.ResolvedObjectName = status.ObjectName;
-            status.ResolvedQMgrName = names::field(&self.name);
+            status.ObjectType = if subject.is_topic { mqi::MQOT_TOPIC } else { mqi::MQOT_Q };
+            status.ObjectName = names::field(&subject.name);
+            status.ResolvedObjectName = names::field(&subject.resolved_queue);
+            status.ResolvedQMgrName = names::field(&subject.resolved_manager);
         }
         Ok(())
     }

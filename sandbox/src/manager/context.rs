@@ -60,10 +60,25 @@ pub fn apply(
     Ok(())
 }
 
-/// Gives context to a message that no connection put.
+/// Gives a message that no connection put whatever context it lacks.
 pub fn apply_own(descriptor: &mut MQMD) {
     let own = generated(names::field("mqm"), names::field("mqferry sandbox"), mqi::MQAT_UNIX);
-    copy(&own, &own, descriptor);
+    for (field, default) in [
+        (&mut descriptor.UserIdentifier[..], &own.UserIdentifier[..]),
+        (&mut descriptor.PutApplName, &own.PutApplName),
+        (&mut descriptor.PutDate, &own.PutDate),
+        (&mut descriptor.PutTime, &own.PutTime),
+    ] {
+        if names::is_blank(field) {
+            field.copy_from_slice(default);
+        }
+    }
+}
+
+/// Marks a message as one that the queue manager has just put.
+pub fn set_origin(descriptor: &mut MQMD, queue_manager: &str, application_type: i32) {
+    let origin = generated(descriptor.UserIdentifier, names::field(queue_manager), application_type);
+    copy(&{ *descriptor }, &origin, descriptor);
 }
 
 fn saved<'a>(connection: &'a Connection, options: &MQPMO) -> Result<&'a MQMD, Reason> {

@@ -1,6 +1,5 @@
 //! MQGET, both to remove a message and to browse.
 
-use std::collections::btree_map::Entry;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::Arc;
 use std::task::Waker;
@@ -10,8 +9,9 @@ use libmqm_sys::{self as mqi, MQGMO, MQHOBJ, MQMD};
 
 use super::connection::Got;
 use super::open::INPUT;
-use super::queue::{self, Position};
-use super::{CCSID, Connection, QueueId, QueueManager};
+use super::queue::{self, Message, Messages, Position};
+use super::route::Indirection;
+use super::{CCSID, Connection, QueueId, QueueManager, properties, rfh2, segments};
 use crate::ids::{Id, NO_ID};
 use crate::{Reason, at_most_one, names, require};
 
@@ -27,7 +27,6 @@ const NOT_IMPLEMENTED: i32 = mqi::MQGMO_SET_SIGNAL
     | mqi::MQGMO_LOCK
     | mqi::MQGMO_UNLOCK
     | mqi::MQGMO_LOGICAL_ORDER
-    | mqi::MQGMO_COMPLETE_MSG
     | mqi::MQGMO_ALL_MSGS_AVAILABLE
     | mqi::MQGMO_ALL_SEGMENTS_AVAILABLE
     | mqi::MQGMO_MARK_BROWSE_HANDLE
@@ -43,6 +42,7 @@ const KNOWN: i32 = SYNCPOINT
     | PROPERTIES
     | NOT_IMPLEMENTED
     | mqi::MQGMO_WAIT
+    | mqi::MQGMO_COMPLETE_MSG
     | mqi::MQGMO_NO_SYNCPOINT
     | mqi::MQGMO_ACCEPT_TRUNCATED_MSG
     | mqi::MQGMO_FAIL_IF_QUIESCING
@@ -155,17 +155,30 @@ impl QueueManager {
             Some(own_puts) if own_put => own_puts,
             _ => &mut queue.committed,
         };
-        let Entry::Occupied(entry) = messages.entry(position) else {
-            return Err(mqi::MQRC_UNEXPECTED_ERROR);
+        let message = messages.get(&position).ok_or(mqi::MQRC_UNEXPECTED_ERROR)?;
+        let (mut descriptor, mut data) = (message.descriptor_at(now), message.data.clone());
+        let (mut later_segments, mut inconsistency) = (Vec::new(), mqi::MQRC_NONE);
+        if request.has(mqi::MQGMO_COMPLETE_MSG) {
+            later_segments =
+                segments::following(messages, message, now).ok_or(mqi::MQRC_INVALID_MSG_UNDER_CURSOR)?;
+        }
+        if !later_segments.is_empty() {
+            (data, inconsistency) = segments::join(messages, &mut descriptor, &data, &mut later_segments);
+        }
+        if let Some(topic) = &message.topic {
+            data = rfh2::with_topic(
+                &mut descriptor,
+                &data,
+                topic,
+                request.has(mqi::MQGMO_PROPERTIES_FORCE_MQRFH2),
+            );
+        }
+        let warning = match request.warning_for(&descriptor, data.len()) {
+            mqi::MQRC_NONE => inconsistency,
+            warning => warning,
         };
-        let message = entry.get();
-        let delivery = Delivery {
-            descriptor: message.descriptor_at(now),
-            data: message.data.clone(),
-            token: position.token(),
-            queue_name: names::padded(&queue.name),
-            warning: request.warning_for(&message.descriptor, message.data.len()),
-        };
+        let queue_name = names::padded(&queue.name);
+        let delivery = Delivery { descriptor, data, token: position.token(), queue_name, warning };
         if delivery.warning == mqi::MQRC_TRUNCATED_MSG_FAILED {
             return Ok(delivery);
         }
@@ -175,13 +188,22 @@ impl QueueManager {
             return Ok(delivery);
         }
 
-        if request.is_under_syncpoint(&delivery.descriptor) {
+        let syncpoint = request.is_under_syncpoint(&delivery.descriptor);
+        if syncpoint {
             has_room?;
-            connection.work.gets.push(Got { queue: id, position, message: entry.remove(), own_put });
-            connection.work.size += 1;
-            queue.uncommitted_gets += 1;
-        } else {
-            self.memory_used -= entry.remove().footprint();
+        } else if !later_segments.is_empty() && descriptor.Persistence == mqi::MQPER_PERSISTENT {
+            // MQ joins persistent segments in a unit of work of its own, and a connection can have only one.
+            require(connection.work.size == 0, mqi::MQRC_UOW_NOT_AVAILABLE)?;
+        }
+        for position in std::iter::once(position).chain(later_segments) {
+            let message = messages.remove(&position).ok_or(mqi::MQRC_UNEXPECTED_ERROR)?;
+            if syncpoint {
+                connection.work.gets.push(Got { queue: id, position, message, own_put });
+                connection.work.size += 1;
+                queue.uncommitted_gets += 1;
+            } else {
+                self.memory_used -= message.footprint();
+            }
         }
         let handle = connection.handle(request.handle)?;
         if handle.options & mqi::MQOO_SAVE_ALL_CONTEXT != 0 {
@@ -195,10 +217,15 @@ impl QueueManager {
         let id = self.queue_id(queue).ok()?;
         let messages = &mut self.queues[id].committed;
         let position =
-            queue::find(messages, (Unbounded, Unbounded), |_, _| true, now, &mut self.memory_used)?;
+            queue::find(messages, (Unbounded, Unbounded), |_, _, _| true, now, &mut self.memory_used)?;
         let message = messages.remove(&position)?;
         self.memory_used -= message.footprint();
-        Some((message.descriptor_at(now), message.data))
+        let mut descriptor = message.descriptor_at(now);
+        let data = message
+            .topic
+            .as_ref()
+            .map(|topic| rfh2::with_topic(&mut descriptor, &message.data, topic, false));
+        Some((descriptor, data.unwrap_or(message.data)))
     }
 
     fn input_queue(&self, connection: &mut Connection, request: &GetRequest) -> Result<QueueId, Reason> {
@@ -212,7 +239,11 @@ impl QueueManager {
             (false, false) => for_input?,
         };
         self.check_quiescing(request.options.Options & mqi::MQGMO_FAIL_IF_QUIESCING)?;
-        require(!self.queues[id].attributes.get_inhibited, mqi::MQRC_GET_INHIBITED)?;
+        let inhibits =
+            |definition: &Indirection| matches!(definition, Indirection::Alias(alias) if alias.get_inhibited);
+        let inhibited =
+            self.queues[id].attributes.get_inhibited || self.definitions(&handle.route).any(inhibits);
+        require(!inhibited, mqi::MQRC_GET_INHIBITED)?;
         Ok(id)
     }
 
@@ -224,6 +255,7 @@ impl QueueManager {
         request: &GetRequest,
         now: Instant,
     ) -> Result<Option<(Position, bool)>, Reason> {
+        let putter = connection.id;
         let handle = connection.handle(request.handle)?;
         if request.has(mqi::MQGMO_BROWSE_FIRST) {
             handle.cursor = Cursor::Start;
@@ -235,12 +267,22 @@ impl QueueManager {
             _ => (Unbounded, Unbounded),
         };
         let (queue, memory_used) = (&mut self.queues[id], &mut self.memory_used);
-        let wanted = |position, message: &MQMD| request.wants(position, message);
+        let is_selected = |Message { descriptor, data, topic, .. }: &Message| {
+            let selector = handle.selector.as_ref();
+            selector.is_none_or(|selector| properties::selects(selector, descriptor, data, topic.as_deref()))
+        };
+        let must_be_whole = request.has(mqi::MQGMO_COMPLETE_MSG) && !request.has(UNDER_CURSOR);
+        let wanted = |messages: &Messages, position, message: &Message| {
+            request.wants(position, &message.descriptor)
+                && is_selected(message)
+                && (!must_be_whole || segments::following(messages, message, now).is_some())
+        };
         let committed = queue::find(&mut queue.committed, range, wanted, now, memory_used);
         // Only a get inside the unit of work sees what that has put.
-        let own_puts = queue.uncommitted_puts.get_mut(&connection.id).filter(|_| request.has(SYNCPOINT));
-        let wanted =
-            |position, message: &MQMD| wanted(position, message) && request.is_under_syncpoint(message);
+        let own_puts = queue.uncommitted_puts.get_mut(&putter).filter(|_| request.has(SYNCPOINT));
+        let wanted = |messages: &Messages, position, message: &Message| {
+            wanted(messages, position, message) && request.is_under_syncpoint(&message.descriptor)
+        };
         let own = own_puts.and_then(|puts| queue::find(puts, range, wanted, now, memory_used));
         Ok([(committed, false), (own, true)].into_iter().filter_map(|(found, own)| Some((found?, own))).min())
     }

@@ -1,26 +1,39 @@
 //! The queue manager: its objects, and what each MQI call does to them.
 
 mod attributes;
+mod authority;
 mod connection;
 mod context;
 mod get;
 mod inquire;
 mod open;
+mod properties;
 mod put;
 mod queue;
 mod rfh2;
+mod route;
+mod segments;
 mod stream;
+mod subscribe;
+mod topics;
+mod transmission;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use libmqm_sys as mqi;
 
-pub use attributes::{ChannelAttributes, ManagerAttributes, QueueAttributes};
+pub use attributes::{
+    AliasAttributes, ChannelAttributes, ManagerAttributes, PutAttributes, QueueAttributes, RemoteAttributes,
+    SubscriptionAttributes, TopicAttributes,
+};
+pub use authority::{Authority, ObjectType};
 pub use connection::Connection;
 pub use get::{Delivery, GetRequest};
 pub use put::Destination;
-use queue::Queue;
 pub use queue::QueueStatus;
+use queue::{Life, Queue};
+pub use route::Indirection;
+pub use topics::BASE_TOPIC;
 
 use crate::ids::IdBlock;
 use crate::{Reason, require};
@@ -40,24 +53,30 @@ const DEFAULT_MEMORY_LIMIT: usize = 2 << 30;
 /// An index into `QueueManager::queues`.
 type QueueId = usize;
 
-/// Queues of all types share one set of names, and channels another.
+/// Queues of all types share one set of names. Channels and topics each have their own.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Kind {
     Queue,
     Channel,
+    Topic,
 }
 
 pub struct QueueManager {
     pub name: String,
     pub attributes: ManagerAttributes,
     pub channels: HashMap<String, ChannelAttributes>,
+    pub indirections: HashMap<String, Indirection>,
+    pub topics: HashMap<String, TopicAttributes>,
+    pub authorities: authority::Records,
+    /// Oldest first.
+    subscriptions: BTreeMap<u64, subscribe::Subscription>,
     /// The developer objects that no script has touched. A new queue manager lacks them, so they yield to a DEFINE.
     pub placeholders: HashSet<(Kind, String)>,
     /// The objects whose DEFINE was skipped.
     pub skipped: HashSet<(Kind, String)>,
     pub memory_limit: usize,
     memory_used: usize,
-    /// A deleted queue loses its name but keeps its slot, so a `QueueId` is always valid.
+    /// A deleted queue loses its name but leaves its slot for the next, so a `QueueId` is always valid.
     queues: Vec<Queue>,
     queue_ids: HashMap<String, QueueId>,
     quiescing: bool,
@@ -73,7 +92,14 @@ impl QueueManager {
         // Starting from the clock keeps a restarted sandbox from repeating message ids.
         let first_block = jiff::Timestamp::now().as_millisecond() as u32;
         let channels = ["DEV.APP.SVRCONN", "DEV.ADMIN.SVRCONN", "SYSTEM.AUTO.SVRCONN", DEFAULT_CHANNEL];
+        let topics = [(BASE_TOPIC, ""), ("DEV.BASE.TOPIC", "dev/")];
+        let topic =
+            |string: &str| TopicAttributes { string: string.to_owned(), ..TopicAttributes::default() };
         let mut manager = Self {
+            indirections: HashMap::new(),
+            topics: topics.map(|(name, string)| (name.to_owned(), topic(string))).into(),
+            authorities: authority::Records::default(),
+            subscriptions: BTreeMap::new(),
             attributes: ManagerAttributes::default(),
             channels: channels.map(|name| (name.to_owned(), ChannelAttributes::default())).into(),
             placeholders: HashSet::new(),
@@ -103,6 +129,7 @@ impl QueueManager {
         }
         let queues = manager.queue_ids.keys().map(|name| (Kind::Queue, name.clone()));
         let objects = queues.chain(channels.map(|name| (Kind::Channel, name.to_owned())));
+        let objects = objects.chain(topics.map(|(name, _)| (Kind::Topic, name.to_owned())));
         manager.placeholders = objects.filter(|(_, name)| name.starts_with("DEV.")).collect();
         manager
     }
@@ -122,7 +149,7 @@ impl QueueManager {
 
     pub fn set_quiescing(&mut self, quiescing: bool) {
         self.quiescing = quiescing;
-        self.queues.iter_mut().for_each(Queue::wake_waiters);
+        self.wake_all();
     }
 
     pub fn queue_status(&self, name: &str) -> Option<QueueStatus> {
@@ -134,15 +161,24 @@ impl QueueManager {
     }
 
     /// Creates a queue, or changes one and keeps its messages.
-    pub fn set_queue(&mut self, name: &str, attributes: QueueAttributes) {
+    pub fn set_queue(&mut self, name: &str, attributes: QueueAttributes) -> QueueId {
         if let Some(&id) = self.queue_ids.get(name) {
             self.queues[id].attributes = attributes;
-            // A get that is waiting must notice GET(DISABLED).
-            self.queues[id].wake_waiters();
-        } else {
-            self.queue_ids.insert(name.to_owned(), self.queues.len());
-            self.queues.push(Queue::new(name, attributes));
+            return id;
         }
+        let queue = Queue::new(name, attributes);
+        let id = self.queues.iter().position(|old| old.life == Life::Deleted).unwrap_or(self.queues.len());
+        match self.queues.get_mut(id) {
+            Some(slot) => *slot = queue,
+            None => self.queues.push(queue),
+        }
+        self.queue_ids.insert(name.to_owned(), id);
+        id
+    }
+
+    /// Has every waiting get look again, because a definition that it depends on may have changed.
+    pub fn wake_all(&mut self) {
+        self.queues.iter_mut().for_each(Queue::wake_waiters);
     }
 
     pub fn clear_queue(&mut self, name: &str) -> Result<(), Reason> {
@@ -154,9 +190,19 @@ impl QueueManager {
     pub fn delete_queue(&mut self, name: &str, purge: bool) -> Result<(), Reason> {
         let id = self.unused_queue(name)?;
         require(purge || self.queues[id].depth() == 0, mqi::MQRC_Q_NOT_EMPTY)?;
-        self.memory_used -= self.queues[id].clear();
-        self.queue_ids.remove(name);
+        require(self.queues[id].life != Life::Managed, mqi::MQRC_OBJECT_IN_USE)?;
+        self.queues[id].life = Life::Abandoned;
+        self.delete_if_abandoned(id);
         Ok(())
+    }
+
+    fn delete_if_abandoned(&mut self, id: QueueId) {
+        let queue = &mut self.queues[id];
+        if queue.life == Life::Abandoned && !queue.is_in_use() {
+            queue.life = Life::Deleted;
+            self.memory_used -= queue.clear();
+            self.queue_ids.remove(&queue.name);
+        }
     }
 
     fn queue(&self, name: &str) -> Option<&Queue> {

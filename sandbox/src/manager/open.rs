@@ -1,11 +1,16 @@
 //! MQOPEN and MQCLOSE.
 
+use std::sync::Arc;
+
 use libmqm_sys::{self as mqi, MQHOBJ, MQMD, MQOD};
 
 use super::get::Cursor;
+use super::route::{Route, Target};
 use super::{Connection, QueueId, QueueManager};
+use crate::described::Described;
 use crate::ids::Id;
-use crate::{Reason, at_most_one, names, require};
+use crate::selector::Selector;
+use crate::{Reason, at_most_one, require};
 
 pub const INPUT: i32 = mqi::MQOO_INPUT_AS_Q_DEF | mqi::MQOO_INPUT_SHARED | mqi::MQOO_INPUT_EXCLUSIVE;
 const ACCESS: i32 = INPUT | mqi::MQOO_BROWSE | mqi::MQOO_OUTPUT | mqi::MQOO_INQUIRE | mqi::MQOO_SET;
@@ -27,27 +32,23 @@ const KNOWN: i32 = ACCESS
     | mqi::MQOO_RESOLVE_LOCAL_Q
     | mqi::MQOO_NO_MULTICAST;
 
-#[derive(Clone, Copy)]
-pub(super) enum Object {
-    QueueManager,
-    Queue(QueueId),
-}
-
 pub(super) struct Handle {
-    pub object: Object,
+    pub route: Arc<Route>,
     pub options: i32,
+    pub selector: Option<Selector>,
     pub cursor: Cursor,
     /// The last message got, if the handle was opened to save context.
     pub saved_context: Option<Box<MQMD>>,
 }
 
 impl Handle {
-    /// The queue, if the handle was opened with any of the options in `access`.
+    pub fn new(route: Arc<Route>, options: i32, selector: Option<Selector>) -> Self {
+        Self { route, options, selector, cursor: Cursor::Start, saved_context: None }
+    }
+
+    /// The local queue, if the handle was opened with any of the options in `access`.
     pub fn queue_for(&self, access: i32, otherwise: Reason) -> Result<QueueId, Reason> {
-        match self.object {
-            Object::Queue(id) if self.options & access != 0 => Ok(id),
-            _ => Err(otherwise),
-        }
+        self.route.queue().filter(|_| self.options & access != 0).ok_or(otherwise)
     }
 }
 
@@ -55,65 +56,58 @@ impl QueueManager {
     pub fn open(
         &mut self,
         connection: &mut Connection,
-        descriptor: &mut MQOD,
+        object: &mut Described<MQOD>,
         options: i32,
     ) -> Result<MQHOBJ, Reason> {
         check_options(options)?;
         self.check_quiescing(options & mqi::MQOO_FAIL_IF_QUIESCING)?;
-        let object = self.resolve(descriptor)?;
-        let has_room = connection.handles.len() < self.attributes.max_handles as usize;
-        require(has_room, mqi::MQRC_HANDLE_NOT_AVAILABLE)?;
-        match object {
-            Object::QueueManager => require(options & !ANY_OBJECT == 0, mqi::MQRC_OPTION_NOT_VALID_FOR_TYPE)?,
-            Object::Queue(id) => {
-                self.open_queue(id, options)?;
-                descriptor.ResolvedQName = names::field(&self.queues[id].name);
-                descriptor.ResolvedQMgrName = names::field(&self.name);
-                descriptor.ResolvedType = mqi::MQOT_Q;
+        let route = self.resolve(object)?;
+        self.check_room_for_handles(connection, 1)?;
+        let reading = INPUT | mqi::MQOO_BROWSE;
+        let not_for_type = match route.target {
+            Target::Queue(_) => 0,
+            Target::QueueManager => !ANY_OBJECT,
+            // Only a definition on this queue manager has attributes.
+            _ if route.via.is_empty() || route.other_manager.is_some() => {
+                reading | mqi::MQOO_INQUIRE | mqi::MQOO_SET
             }
+            _ => reading,
+        };
+        require(options & not_for_type == 0, mqi::MQRC_OPTION_NOT_VALID_FOR_TYPE)?;
+        let selector = Selector::parse(&object.strings.selector)?;
+        require(selector.is_none() || options & reading != 0, mqi::MQRC_SELECTOR_INVALID_FOR_TYPE)?;
+        self.authorize_open(connection, &route, options)?;
+        if let Some(id) = route.queue() {
+            self.open_queue(id, options)?;
         }
-        descriptor.KnownDestCount = 1;
-        // Like MQ, hand out the lowest even number that is free.
-        let mut number = 2;
-        while connection.handles.contains_key(&number) {
-            number += 2;
-        }
-        let handle = Handle { object, options, cursor: Cursor::Start, saved_context: None };
-        connection.handles.insert(number, handle);
-        Ok(number)
+        self.describe(&route, options & mqi::MQOO_RESOLVE_LOCAL_Q != 0, object);
+        Ok(connection.add_handle(Handle::new(Arc::new(route), options, selector)))
+    }
+
+    pub(super) fn check_room_for_handles(&self, connection: &Connection, count: usize) -> Result<(), Reason> {
+        let has_room = connection.handles.len() + count <= self.attributes.max_handles as usize;
+        require(has_room, mqi::MQRC_HANDLE_NOT_AVAILABLE)
     }
 
     pub fn close(&mut self, connection: &mut Connection, number: MQHOBJ, options: i32) -> Result<(), Reason> {
         let id = connection.id;
         let handle = connection.handle(number)?;
-        match options {
-            mqi::MQCO_NONE | mqi::MQCO_QUIESCE => {}
-            mqi::MQCO_DELETE | mqi::MQCO_DELETE_PURGE | mqi::MQCO_KEEP_SUB | mqi::MQCO_REMOVE_SUB => {
+        match (options, &handle.route.target) {
+            (mqi::MQCO_NONE | mqi::MQCO_QUIESCE, _) | (mqi::MQCO_REMOVE_SUB, Target::Subscription(_)) => {}
+            (mqi::MQCO_KEEP_SUB, &Target::Subscription(id)) if self.is_durable(id) => {}
+            (mqi::MQCO_DELETE | mqi::MQCO_DELETE_PURGE | mqi::MQCO_KEEP_SUB | mqi::MQCO_REMOVE_SUB, _) => {
                 return Err(mqi::MQRC_OPTION_NOT_VALID_FOR_TYPE);
             }
             _ => return Err(mqi::MQRC_OPTIONS_ERROR),
         }
-        self.release_handle(id, number, handle);
+        self.release_handle(id, number, handle, options);
         connection.handles.remove(&number);
         Ok(())
     }
 
-    pub(super) fn resolve(&self, descriptor: &MQOD) -> Result<Object, Reason> {
-        let is_distribution_list = descriptor.RecsPresent != 0;
-        let has_selector = descriptor.SelectionString.VSLength != 0;
-        require(!is_distribution_list && !has_selector, mqi::MQRC_FUNCTION_NOT_SUPPORTED)?;
-        let name = names::text(&descriptor.ObjectName);
-        let is_here = |name: &str| name.is_empty() || name == self.name;
-        let owner_is_here = is_here(&names::text(&descriptor.ObjectQMgrName));
-        match descriptor.ObjectType {
-            mqi::MQOT_Q if owner_is_here => self.queue_id(&name).map(Object::Queue),
-            mqi::MQOT_Q => Err(mqi::MQRC_UNKNOWN_REMOTE_Q_MGR),
-            mqi::MQOT_Q_MGR if !owner_is_here => Err(mqi::MQRC_UNKNOWN_OBJECT_Q_MGR),
-            mqi::MQOT_Q_MGR if is_here(&name) => Ok(Object::QueueManager),
-            mqi::MQOT_Q_MGR | mqi::MQOT_NAMELIST | mqi::MQOT_PROCESS => Err(mqi::MQRC_UNKNOWN_OBJECT_NAME),
-            mqi::MQOT_TOPIC => Err(mqi::MQRC_FUNCTION_NOT_SUPPORTED),
-            _ => Err(mqi::MQRC_OBJECT_TYPE_ERROR),
-        }
+    /// DEFPSIST, of the first definition on the way from an open handle.
+    pub fn is_persistent_by_default(&self, connection: &mut Connection, handle: MQHOBJ) -> bool {
+        connection.handle(handle).is_ok_and(|handle| self.put_attributes(&handle.route).default_persistent)
     }
 
     fn open_queue(&mut self, id: QueueId, options: i32) -> Result<(), Reason> {
@@ -132,8 +126,17 @@ impl QueueManager {
         Ok(())
     }
 
-    pub(super) fn release_handle(&mut self, connection: Id, number: MQHOBJ, handle: &Handle) {
-        let Object::Queue(id) = handle.object else { return };
+    pub(super) fn release_handle(
+        &mut self,
+        connection: Id,
+        number: MQHOBJ,
+        handle: &Handle,
+        close_options: i32,
+    ) {
+        if let Target::Subscription(id) = handle.route.target {
+            self.release_subscription(id, close_options == mqi::MQCO_REMOVE_SUB);
+        }
+        let Some(id) = handle.route.queue() else { return };
         let queue = &mut self.queues[id];
         if handle.options & INPUT != 0 {
             queue.open_exclusively = false;
@@ -142,6 +145,7 @@ impl QueueManager {
         queue.open_output -= usize::from(handle.options & mqi::MQOO_OUTPUT != 0);
         queue.open_handles -= 1;
         queue.waiters.remove(&(connection, number));
+        self.delete_if_abandoned(id);
     }
 }
 

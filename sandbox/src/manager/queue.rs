@@ -48,6 +48,8 @@ pub struct Message {
     pub descriptor: MQMD,
     pub data: Arc<[u8]>,
     pub expires: Option<Instant>,
+    /// Of a publication. It becomes a property when the message is got.
+    pub topic: Option<Arc<str>>,
 }
 
 impl Message {
@@ -69,8 +71,21 @@ impl Message {
 
 pub type Messages = BTreeMap<Position, Box<Message>>;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Life {
+    Defined,
+    /// It belongs to a subscription.
+    Managed,
+    /// It goes as soon as nothing uses it.
+    Abandoned,
+    Deleted,
+}
+
 pub struct Queue {
     pub name: String,
+    pub life: Life,
+    /// Messages that the put in progress has admitted, and not yet placed.
+    pub admitted: usize,
     pub attributes: QueueAttributes,
     pub committed: Messages,
     /// By the id of the connection that put them.
@@ -88,6 +103,8 @@ impl Queue {
     pub fn new(name: &str, attributes: QueueAttributes) -> Self {
         Self {
             name: name.to_owned(),
+            life: Life::Defined,
+            admitted: 0,
             attributes,
             committed: Messages::new(),
             uncommitted_puts: HashMap::new(),
@@ -145,13 +162,13 @@ impl Queue {
 pub fn find(
     messages: &mut Messages,
     mut range: (Bound<Position>, Bound<Position>),
-    wanted: impl Fn(Position, &MQMD) -> bool,
+    wanted: impl Fn(&Messages, Position, &Message) -> bool,
     now: Instant,
     memory_used: &mut usize,
 ) -> Option<Position> {
     loop {
         let (&position, message) =
-            messages.range(range).find(|(position, message)| wanted(**position, &message.descriptor))?;
+            messages.range(range).find(|(position, message)| wanted(messages, **position, message))?;
         if !message.has_expired(now) {
             return Some(position);
         }

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use libmqm_sys::{self as mqi, MQMD};
 
+use super::put::Outgoing;
 use super::queue::{Message, Position};
 use super::{DEFAULT_QUEUE, QueueId, QueueManager};
 use crate::Reason;
@@ -48,18 +49,16 @@ impl QueueManager {
             return Ok(None);
         }
         let must_duplicate = attributes.must_duplicate;
-        let Message { descriptor, data, .. } = &*original.message;
+        let Message { descriptor, data, topic, .. } = &*original.message;
         let descriptor = MQMD {
             Expiry: mqi::MQEI_UNLIMITED,
             Report: descriptor.Report & !REPORTS_NOT_COPIED,
             ..*descriptor
         };
-        match self
-            .queue_id(&attributes.stream_queue)
-            .and_then(|id| self.admit(id, descriptor, data.clone(), now))
-        {
+        let copy = Outgoing { descriptor, data: data.clone(), topic: topic.clone() };
+        match self.queue_id(&attributes.stream_queue).and_then(|id| self.admit(id, copy, now)) {
             Err(reason) if must_duplicate => {
-                self.memory_used -= original.message.footprint();
+                self.withdraw(original);
                 Err(reason)
             }
             copy => Ok(copy.ok()),

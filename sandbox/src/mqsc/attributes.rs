@@ -55,25 +55,22 @@ impl Settable for QueueAttributes {
         ("PROPCTL", &["COMPAT", "ALL", "FORCE", "V6COMPAT"]),
         ("QSGDISP", &["QMGR"]),
         ("TRIGGER", &[]),
-        ("USAGE", &["NORMAL"]),
     ];
 
     fn set(&mut self, word: &Word) -> Result<bool, String> {
         match word.keyword.as_str() {
             "BOQNAME" => self.backout_queue = queue_name(word)?,
             "BOTHRESH" => self.backout_threshold = number(word, 0..=LARGEST_COUNT)?,
-            "DEFPRTY" => self.default_priority = number(word, 0..=9)?,
-            "DEFPSIST" => self.default_persistent = is_first_of(word, "YES", "NO")?,
             "DEFSOPT" => self.default_exclusive = is_first_of(word, "EXCL", "SHARED")?,
             "GET" => self.get_inhibited = is_first_of(word, "DISABLED", "ENABLED")?,
             "MAXDEPTH" => self.max_depth = number(word, 0..=LARGEST_COUNT)?,
             "MAXMSGL" => self.max_message_length = number(word, 0..=LARGEST_MESSAGE)?,
             "MSGDLVSQ" => self.first_in_first_out = is_first_of(word, "FIFO", "PRIORITY")?,
-            "PUT" => self.put_inhibited = is_first_of(word, "DISABLED", "ENABLED")?,
             "SHARE" | "NOSHARE" => self.shareable = word.keyword == "SHARE",
             "STREAMQ" => self.stream_queue = queue_name(word)?,
             "STRMQOS" => self.must_duplicate = !is_first_of(word, "BESTEF", "MUSTDUP")?,
-            _ => return Ok(false),
+            "USAGE" => self.is_for_transmission = !is_first_of(word, "NORMAL", "XMITQ")?,
+            _ => return self.put.set(word),
         }
         Ok(true)
     }
@@ -120,13 +117,13 @@ impl Settable for ManagerAttributes {
         ("CHLAUTH", &["DISABLED"]),
         ("CONNAUTH", &[]),
         ("CUSTOM", &[""]),
-        ("DEFXMITQ", &[""]),
         ("MAXPROPL", &["NOLIMIT"]),
     ];
 
     fn set(&mut self, word: &Word) -> Result<bool, String> {
         match word.keyword.as_str() {
             "DEADQ" => self.dead_letter_queue = queue_name(word)?,
+            "DEFXMITQ" => self.default_transmission_queue = queue_name(word)?,
             "MAXHANDS" => self.max_handles = number(word, 0..=LARGEST_COUNT)?,
             "MAXMSGL" => self.max_message_length = number(word, 32 * 1024..=LARGEST_MESSAGE)?,
             "MAXUMSGS" => self.max_uncommitted = number(word, 1..=LARGEST_COUNT)?,
@@ -136,21 +133,21 @@ impl Settable for ManagerAttributes {
     }
 }
 
-fn number(word: &Word, range: RangeInclusive<i32>) -> Result<i32, String> {
+pub fn number(word: &Word, range: RangeInclusive<i32>) -> Result<i32, String> {
     let number = word.value.as_deref().and_then(|value| value.parse().ok());
     number
         .filter(|number| range.contains(number))
         .ok_or_else(|| format!("{word} needs a number from {} to {}", range.start(), range.end()))
 }
 
-fn is_first_of(word: &Word, first: &str, second: &str) -> Result<bool, String> {
+pub fn is_first_of(word: &Word, first: &str, second: &str) -> Result<bool, String> {
     match word.value.as_deref() {
         Some(value) if value == first || value == second => Ok(value == first),
         _ => Err(format!("{word} needs {first} or {second}")),
     }
 }
 
-fn queue_name(word: &Word) -> Result<String, String> {
+pub fn queue_name(word: &Word) -> Result<String, String> {
     let name = word.value.clone().filter(|name| name.is_empty() || names::is_object_name(name, 48));
     name.ok_or_else(|| format!("{word} needs a queue's name, or ' ' for none"))
 }

@@ -3,8 +3,8 @@
 use libmqm_sys as mqi;
 
 use super::attributes::{Settable, set_all};
-use super::display;
 use super::script::Word;
+use super::{authority, display, objects};
 use crate::manager::{DEFAULT_CHANNEL, DEFAULT_QUEUE, Kind, QueueManager};
 use crate::{Reason, names};
 
@@ -49,13 +49,15 @@ pub fn run(manager: &mut QueueManager, words: &[Word]) -> Result<Effect, String>
     let kind = match spelled_out(&object.keyword) {
         "QLOCAL" | "QALIAS" | "QMODEL" | "QREMOTE" => Some(Kind::Queue),
         "CHANNEL" => Some(Kind::Channel),
+        "TOPIC" => Some(Kind::Topic),
         _ => None,
     };
     let Some(key) = kind.zip(object.value.clone()) else {
         return apply(manager, verb, object, parameters, false);
     };
     let exists = match &key {
-        (Kind::Queue, name) => manager.queue_attributes(name).is_some(),
+        (Kind::Queue, name) => manager.has_queue(name),
+        (Kind::Topic, name) => manager.topics.contains_key(name),
         (Kind::Channel, name) => manager.channels.contains_key(name),
     };
     // A real queue manager would have it. Any other name is more likely a mistake.
@@ -92,6 +94,9 @@ fn apply(
         }
         (verb @ ("DEFINE" | "ALTER"), "QLOCAL") => {
             let name = name_in(object, 48)?;
+            if manager.indirections.contains_key(name) {
+                return Err(objects::of_another_type(name));
+            }
             let lookup = |name: &str| manager.queue_attributes(name).cloned();
             let (attributes, ignored) =
                 revise(verb, "queue", name, DEFAULT_QUEUE, lookup, parameters, is_placeholder)?;
@@ -99,6 +104,14 @@ fn apply(
             manager.set_queue(name, attributes);
             Ok(Effect::Applied { ignored })
         }
+        command @ ("DEFINE" | "ALTER" | "DELETE", "QALIAS" | "QREMOTE") => {
+            objects::indirection(manager, command, object, parameters, is_placeholder)
+        }
+        ("DEFINE" | "ALTER" | "DELETE", "TOPIC") => {
+            objects::topic(manager, verb, object, parameters, is_placeholder)
+        }
+        ("DEFINE" | "ALTER" | "DELETE", "SUB") => objects::subscription(manager, verb, object, parameters),
+        ("SET" | "DELETE", "AUTHREC") => authority::run(manager, verb, parameters),
         ("DISPLAY", "QLOCAL" | "QUEUE" | "Q") => {
             let shown = object.value.as_deref().and_then(|name| display::queue(manager, name, &parameters.0));
             Ok(shown.map_or(Effect::Skipped, Effect::Displayed))
@@ -169,7 +182,7 @@ fn spelled_out(keyword: &str) -> &str {
     }
 }
 
-struct Parameters<'a>(Vec<&'a Word>);
+pub struct Parameters<'a>(Vec<&'a Word>);
 
 impl<'a> Parameters<'a> {
     /// MQ refuses a parameter that is repeated, even as its opposite.
@@ -191,16 +204,20 @@ impl<'a> Parameters<'a> {
         Ok(Self(words.iter().collect()))
     }
 
-    fn take(&mut self, keyword: &str) -> Option<&'a Word> {
+    pub fn has(&self, keyword: &str) -> bool {
+        self.0.iter().any(|word| word.keyword == keyword)
+    }
+
+    pub fn take(&mut self, keyword: &str) -> Option<&'a Word> {
         let index = self.0.iter().position(|word| word.keyword == keyword)?;
         Some(self.0.remove(index))
     }
 
-    fn take_ignore_state(&mut self) -> bool {
+    pub fn take_ignore_state(&mut self) -> bool {
         self.take("IGNSTATE").is_some_and(|word| word.value.as_deref() == Some("YES"))
     }
 
-    fn allow_only(&self, keywords: &str) -> Result<(), String> {
+    pub fn allow_only(&self, keywords: &str) -> Result<(), String> {
         match self.0.iter().find(|word| !is_listed(&word.keyword, keywords)) {
             Some(word) => Err(format!("{} does not belong in this command", word.keyword)),
             None => Ok(()),
@@ -208,13 +225,13 @@ impl<'a> Parameters<'a> {
     }
 }
 
-fn name_in(object: &Word, longest: usize) -> Result<&str, String> {
+pub fn name_in(object: &Word, longest: usize) -> Result<&str, String> {
     let name = object.value.as_deref().filter(|name| names::is_object_name(name, longest));
     name.ok_or_else(|| format!("{object} needs a name of 1 to {longest} letters, digits or . / _ %"))
 }
 
 /// An object's attributes after a DEFINE or an ALTER, and those that were ignored.
-fn revise<A: Settable + Default>(
+pub fn revise<A: Settable + Default>(
     verb: &str,
     kind: &str,
     name: &str,

@@ -1,8 +1,11 @@
 //! MQSC, the language in which administrators define MQ objects.
 
 mod attributes;
+mod authority;
 mod commands;
 mod display;
+mod objects;
+mod routing;
 mod script;
 
 use crate::manager::QueueManager;
@@ -44,6 +47,7 @@ pub(crate) fn run(manager: &mut QueueManager, script: &str) -> Result<MqscReport
                 report.skipped.push(format!("line {line}: {title}, as the sandbox has no such object"));
             }
             commands::Effect::Applied { ignored } => {
+                manager.wake_all();
                 report.applied += 1;
                 let describe = |attribute| format!("line {line}: attribute {attribute} of {title}");
                 report.skipped.extend(ignored.iter().map(describe));

@@ -4,9 +4,10 @@ use std::io;
 use std::sync::Arc;
 use std::time::Instant;
 
-use libmqm_sys::{self as mqi, MQHOBJ, MQMD, MQOD, MQPMO, MQSTS};
+use libmqm_sys::{self as mqi, MQHOBJ, MQMD, MQOD, MQPMO, MQSD, MQSTS};
 
 use super::conversation::{Channel, Conversation};
+use crate::described::Described;
 use crate::manager::Destination;
 use crate::wire::{self, Header, Reader, Writer, kind, malformed};
 use crate::{Call, Outcome, Reason, require};
@@ -26,6 +27,23 @@ fn outcome_of_commit(result: Result<(), Reason>) -> Outcome {
     }
 }
 
+/// An MQOD with its strings, and the bytes that they came in.
+pub fn read_object<'a>(body: &mut Reader<'a>) -> io::Result<(Described<MQOD>, &'a [u8])> {
+    let (start, object) = (body.rest(), body.described()?);
+    Ok((object, &start[..start.len() - body.rest().len()]))
+}
+
+impl Channel<'_> {
+    /// IBM's clients get their strings back where they put them.
+    pub fn object_reply(&self, object: &Described<MQOD>, sent: &[u8]) -> Writer {
+        if self.is_own_client {
+            Writer::new().described(object)
+        } else {
+            Writer::new().raw(sent).patch(0, &Writer::new().structure(object.fields))
+        }
+    }
+}
+
 impl Conversation<'_> {
     pub fn call(
         &mut self,
@@ -38,6 +56,7 @@ impl Conversation<'_> {
             kind::CONNECT => self.connect(channel, header, body.rest()),
             kind::DISCONNECT => self.disconnect(channel, header),
             kind::OPEN => self.open(channel, header, body),
+            kind::SUBSCRIBE if channel.is_own_client => self.subscribe(channel, header, handle, body),
             kind::CLOSE => self.close(channel, header, handle, body),
             kind::GET => self.get(channel, header, handle, body),
             kind::PUT | kind::PUT1 => self.put(channel, header, handle, body),
@@ -69,16 +88,36 @@ impl Conversation<'_> {
     }
 
     fn open(&mut self, channel: &mut Channel, header: Header, mut body: Reader) -> io::Result<()> {
-        let mut descriptor: MQOD = body.structure()?;
+        let (mut object, sent) = read_object(&mut body)?;
         let options = body.integer()?;
         let opened = self.attempt(channel, Call::Open, |manager, connection| {
-            manager.open(connection, &mut descriptor, options)
+            manager.open(connection, &mut object, options)
         })?;
-        let mut reply = Writer::new().structure(descriptor).words(&[options]);
+        let mut reply = channel.object_reply(&object, sent).words(&[options]);
         let fopa_end = reply.len() + FOPA_LENGTH;
         // Its last two words place a protection policy after it. There is none.
         reply = reply.raw(body.rest()).patch_words(fopa_end - 8, &[FOPA_LENGTH as i32, 0]);
         channel.reply(header, outcome_of(&opened), opened.unwrap_or(mqi::MQHO_UNUSABLE_HOBJ), &reply)
+    }
+
+    fn subscribe(
+        &mut self,
+        channel: &mut Channel,
+        header: Header,
+        queue: MQHOBJ,
+        mut body: Reader,
+    ) -> io::Result<()> {
+        let mut request: Described<MQSD> = body.described()?;
+        let result = self.attempt(channel, Call::Open, |manager, connection| {
+            manager.subscribe(connection, &mut request, queue)
+        })?;
+        let (subscription, queue) = result.unwrap_or((mqi::MQHO_UNUSABLE_HOBJ, queue));
+        channel.reply(
+            header,
+            outcome_of(&result),
+            subscription,
+            &Writer::new().described(&request).words(&[queue]),
+        )
     }
 
     fn close(
@@ -107,12 +146,9 @@ impl Conversation<'_> {
         handle: MQHOBJ,
         mut body: Reader,
     ) -> io::Result<()> {
-        let object: Option<MQOD> = (header.kind == kind::PUT1).then(|| body.structure()).transpose()?;
-        let destination = object.as_ref().map_or(Destination::Handle(handle), Destination::Named);
-        // A topic's string would come next, and be taken for the descriptor.
-        if object.is_some_and(|object| object.ObjectString.VSLength != 0) && !channel.is_own_client {
-            return Err(malformed("a publication, though the sandbox has no topics"));
-        }
+        let mut object = (header.kind == kind::PUT1).then(|| read_object(&mut body)).transpose()?;
+        let mut destination =
+            object.as_mut().map_or(Destination::Handle(handle), |(object, _)| Destination::Named(object));
         let (mut descriptor, mut options): (MQMD, MQPMO) = (body.structure()?, body.structure()?);
         let length = body.length()?;
         let data: Arc<[u8]> = body.take(length)?.into();
@@ -120,17 +156,17 @@ impl Conversation<'_> {
         let fits = require(length <= channel.max_message_length, mqi::MQRC_DATA_LENGTH_ERROR);
         let outcome = self.attempt(channel, Call::Put, |manager, connection| {
             fits?;
-            manager.put(connection, destination, &mut descriptor, &mut options, data, Instant::now())
+            manager.put(connection, &mut destination, &mut descriptor, &mut options, data, Instant::now())
         })?;
         if options.Options & mqi::MQPMO_ASYNC_RESPONSE != 0 {
             // This fails only without a connection, and then there is nobody to tell.
             let _ = self.with_manager(|manager, connection| {
-                manager.record_async_put(connection, destination, options.Options, outcome);
+                manager.record_async_put(connection, &destination, options.Options, outcome);
                 Ok(())
             });
             return Ok(());
         }
-        let reply = object.into_iter().fold(Writer::new(), Writer::structure);
+        let reply = object.map_or_else(Writer::new, |(object, sent)| channel.object_reply(&object, sent));
         channel.reply(
             header,
             outcome,
@@ -155,6 +191,7 @@ impl Conversation<'_> {
             manager.inquire(connection, handle, &selectors)
         })?;
         let outcome = match &result {
+            Ok(found) if found.has_gaps => Ok(mqi::MQRC_SELECTOR_NOT_FOR_TYPE),
             Ok(found) if found.integers.len() > integer_room => Ok(mqi::MQRC_INT_ATTR_COUNT_TOO_SMALL),
             Ok(found) if found.characters.len() > character_room => Ok(mqi::MQRC_CHAR_ATTRS_TOO_SHORT),
             result => outcome_of(result),

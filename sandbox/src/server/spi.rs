@@ -2,12 +2,12 @@
 
 use std::io;
 
-use libmqm_sys::{self as mqi, MQOD};
+use libmqm_sys as mqi;
 
 use super::calls::outcome_of;
 use super::conversation::{Channel, Conversation};
 use crate::wire::{Header, Reader, Writer};
-use crate::{Call, ids, names};
+use crate::{Call, ids};
 
 const QUERY: i32 = 1;
 const RESERVE_IDS: i32 = 6;
@@ -77,12 +77,12 @@ impl Conversation<'_> {
         if options & (mqi::MQOO_INPUT_AS_Q_DEF | mqi::MQOO_INPUT_SHARED | mqi::MQOO_INPUT_EXCLUSIVE) != 0 {
             options |= mqi::MQOO_SAVE_ALL_CONTEXT;
         }
-        let mut descriptor: MQOD = reader.structure()?;
+        let mut object = reader.described()?;
         let mut persistent = false;
         let opened = self.attempt(channel, Call::Open, |manager, connection| {
-            let attributes = manager.queue_attributes(&names::text(&descriptor.ObjectName));
-            persistent = attributes.is_some_and(|attributes| attributes.default_persistent);
-            manager.open(connection, &mut descriptor, options)
+            let handle = manager.open(connection, &mut object, options)?;
+            persistent = manager.is_persistent_by_default(connection, handle);
+            Ok(handle)
         })?;
         let defaults =
             [persistent.into(), mqi::MQPRT_SYNC_RESPONSE, mqi::MQREADA_NO, mqi::MQPROP_COMPATIBILITY];
@@ -91,7 +91,7 @@ impl Conversation<'_> {
             .patch(0, b"SPOO")
             .patch_words(at::QUEUE_DEFAULTS, &defaults)
             .patch_words(at::PROTECTION_POLICY, &[0, 0])
-            .patch(at::OBJECT, &Writer::new().structure(descriptor));
+            .patch(at::OBJECT, &Writer::new().structure(object.fields));
         channel.reply(
             header,
             outcome_of(&opened),

@@ -6,6 +6,7 @@
 mod fields;
 mod greeting;
 mod segment;
+mod strings;
 mod structures;
 
 use std::io;

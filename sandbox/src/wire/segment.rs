@@ -28,6 +28,7 @@ pub mod kind {
     pub const BACK_OUT: u8 = 0x8B;
     pub const SPI: u8 = 0x8C;
     pub const STAT: u8 = 0x8D;
+    pub const SUBSCRIBE: u8 = 0x8E;
     /// Added to a call's kind to give its reply's.
     pub const REPLY: u8 = 0x10;
     pub const CALLS: std::ops::RangeInclusive<u8> = 0x81..=0x8F;

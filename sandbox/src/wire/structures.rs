@@ -1,6 +1,6 @@
 //! The MQI's structures on the wire: as in IBM's manual, with pointers of four bytes.
 
-use libmqm_sys::{MQCHARV, MQGMO, MQMD, MQOD, MQPMO, MQSTS};
+use libmqm_sys::{MQCHARV, MQGMO, MQMD, MQOD, MQPMO, MQSD, MQSTS};
 
 use super::fields::{Fields, Structure};
 
@@ -70,6 +70,34 @@ impl Structure for MQOD {
             }
             fields.integers([&mut self.ResolvedType]);
         }
+    }
+}
+
+impl Structure for MQSD {
+    const EYE_CATCHER: &[u8; 4] = b"SD  ";
+    const LATEST_VERSION: i32 = 1;
+    const DEFAULT: Self = libmqm_default::MQSD_DEFAULT;
+
+    fn version(&mut self) -> &mut i32 {
+        &mut self.Version
+    }
+
+    fn visit(&mut self, fields: &mut impl Fields) {
+        fields.integers([&mut self.Options]);
+        fields.characters(&mut self.ObjectName);
+        fields.characters(&mut self.AlternateUserId);
+        fields.bytes(&mut self.AlternateSecurityId);
+        fields.integers([&mut self.SubExpiry]);
+        for string in [&mut self.ObjectString, &mut self.SubName, &mut self.SubUserData] {
+            visit_string(string, fields);
+        }
+        fields.bytes(&mut self.SubCorrelId);
+        fields.integers([&mut self.PubPriority]);
+        fields.bytes(&mut self.PubAccountingToken);
+        fields.characters(&mut self.PubApplIdentityData);
+        visit_string(&mut self.SelectionString, fields);
+        fields.integers([&mut self.SubLevel]);
+        visit_string(&mut self.ResObjectString, fields);
     }
 }
 

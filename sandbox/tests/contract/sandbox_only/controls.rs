@@ -143,6 +143,18 @@ fn a_planted_message_keeps_its_fields_and_obeys_the_queue() {
         msg_id: [1; 24],
         correl_id: [2; 24],
         reply_to_queue: "REPLIES".to_owned(),
+        reply_to_queue_manager: "QM2".to_owned(),
+        message_type: MQMT_REQUEST,
+        report: MQRO_PASS_MSG_ID,
+        group_id: [3; 24],
+        sequence_number: 2,
+        offset: 5,
+        flags: MQMF_MSG_IN_GROUP | MQMF_SEGMENT,
+        user: "alice".to_owned(),
+        accounting_token: [4; 32],
+        application: "payroll".to_owned(),
+        put_date: "20240229".to_owned(),
+        put_time: "23595999".to_owned(),
         ..TestMessage::text("a")
     };
     sandbox.mqsc("ALTER QLOCAL(DEV.QUEUE.1) MAXDEPTH(1) GET(DISABLED)").unwrap();
