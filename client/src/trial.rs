@@ -9,6 +9,8 @@ use crate::ConfigBody;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with `config` and `value`")]
 pub struct TrialRequest {
+    /// Ignored, so that a connector's file can be sent as it is.
+    pub name: Option<String>,
     pub config: ConfigBody,
     /// For a source, text is a text message and base64 a bytes message.
     pub value: Option<Payload>,

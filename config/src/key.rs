@@ -76,6 +76,10 @@ impl Key {
         Self { required: true, ..self }
     }
 
+    pub const fn without_default(self) -> Self {
+        Self { default: None, ..self }
+    }
+
     pub const fn doc(self, doc: &'static str) -> Self {
         Self { doc, ..self }
     }

@@ -18,6 +18,7 @@ pub enum Call {
     Backout,
     Inquire,
     Stat,
+    Subscribe,
 }
 
 impl fmt::Display for Call {
@@ -32,6 +33,7 @@ impl fmt::Display for Call {
             Self::Backout => "MQBACK",
             Self::Inquire => "MQINQ",
             Self::Stat => "MQSTAT",
+            Self::Subscribe => "MQSUB",
         })
     }
 }
@@ -92,6 +94,10 @@ impl MqError {
             reason if PASSING.contains(&reason) => Remedy::Reconnect,
             _ => Remedy::Fail,
         }
+    }
+
+    pub fn is_not_authorized(&self) -> bool {
+        self.reason == sys::MQRC_NOT_AUTHORIZED
     }
 
     /// Whether the connection and its unit of work can go on after this.

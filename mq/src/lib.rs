@@ -15,7 +15,7 @@ mod message;
 mod rfh2;
 mod tls;
 
-pub use connection::{Access, Connection, Put, Queue};
+pub use connection::{Access, Backout, Connection, Input, Put, Queue, describe};
 pub use destination::Destination;
 pub use endpoint::{
     CcdtUrl, ConnectionNames, Credentials, Endpoint, Reconnect, SecurityExit, TableSurvey, Transport,

@@ -9,6 +9,7 @@ pub mod kafka;
 mod link;
 mod login;
 mod metrics;
+mod needs;
 mod providers;
 mod sink;
 mod source;
@@ -22,6 +23,7 @@ pub use config::{
     WorkerDefaults, nearest, validate, validate_elsewhere,
 };
 pub use mqferry_client::Trial;
+pub use needs::MqNeed;
 pub use providers::{Resolved, Secrets};
 pub use task::{Report, TaskHandle, TaskId, TopicObserver};
 pub use trial::{Sample, Tried, try_sample};

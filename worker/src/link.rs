@@ -1,14 +1,13 @@
-//! A task's connection to its queue.
+//! A task's connection to its queue manager.
 
-use mqferry_mq::{Access, Connection, Destination, MqError, Queue};
+use mqferry_mq::{Connection, Destination, MqError, Remedy};
 
 use crate::dialer::Dialer;
 use crate::task::{Context, Setback};
 
 pub(crate) struct Link<'a> {
     pub dialer: Dialer<'a>,
-    pub queue: &'a Destination,
-    pub access: Access,
+    pub destination: &'a Destination,
     pub context: &'a Context,
 }
 
@@ -18,21 +17,28 @@ impl<'a> Link<'a> {
         self.dialer.is_outdated(&session.connection)
     }
 
-    pub fn open(&self) -> Result<Session<'a>, Setback> {
-        let (connection, queue) = self.context.monitor.calling_mq(|| {
+    /// Connects, and lets `open` open what the task uses.
+    pub fn open<T>(
+        &self,
+        open: impl FnOnce(&mut Connection) -> Result<T, MqError>,
+    ) -> Result<(Session<'a>, T), Setback> {
+        let (connection, opened) = self.context.monitor.calling_mq(|| {
             let mut connection = self.dialer.connect()?;
-            let queue = connection.open(self.queue, self.access)?;
-            Ok::<_, Setback>((connection, queue))
+            let opened = open(&mut connection)?;
+            Ok::<_, Setback>((connection, opened))
         })?;
-        self.context.monitor.connected(&format!("queue {} on {}", self.queue, self.dialer.endpoint));
-        Ok(Session { connection, queue, context: self.context, in_doubt: false })
+        self.context.monitor.connected(&format!(
+            "{} on {}",
+            mqferry_mq::describe(self.destination),
+            self.dialer.endpoint
+        ));
+        Ok((Session { connection, context: self.context, in_doubt: false }, opened))
     }
 }
 
-/// An open queue and its unit of work. Dropping it backs that out.
+/// A connection and its unit of work. Dropping it backs that out.
 pub(crate) struct Session<'a> {
     connection: Connection,
-    queue: Queue,
     context: &'a Context,
     in_doubt: bool,
 }
@@ -40,10 +46,21 @@ pub(crate) struct Session<'a> {
 impl Session<'_> {
     pub fn call<T>(
         &mut self,
-        call: impl FnOnce(&mut Connection, &Queue) -> Result<T, MqError>,
+        call: impl FnOnce(&mut Connection) -> Result<T, MqError>,
     ) -> Result<T, MqError> {
-        let result = self.context.monitor.calling_mq(|| call(&mut self.connection, &self.queue));
+        let result = self.context.monitor.calling_mq(|| call(&mut self.connection));
         self.in_doubt |= result.as_ref().is_err_and(|error| !error.leaves_work_intact());
+        result
+    }
+
+    /// For an open or an inquiry, whose refusal leaves the unit of work alone.
+    pub fn call_aside<T>(
+        &mut self,
+        call: impl FnOnce(&mut Connection) -> Result<T, MqError>,
+    ) -> Result<T, MqError> {
+        let result = self.context.monitor.calling_mq(|| call(&mut self.connection));
+        let is_refusal = |error: &MqError| error.remedy() == Remedy::Fail || error.is_not_authorized();
+        self.in_doubt |= result.as_ref().is_err_and(|error| !is_refusal(error));
         result
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use mqferry_mq::{Destination, Endpoint};
+use mqferry_mq::{Access, Endpoint, Input};
 
 use crate::errors::ErrorPolicy;
 use crate::flow::{SinkFlow, SourceFlow};
@@ -21,7 +21,9 @@ pub(crate) enum Spec {
 #[derive(Clone, Debug)]
 pub(crate) struct SourceSpec {
     pub endpoint: Endpoint,
-    pub queue: Destination,
+    pub input: Input,
+    /// Connections in each task.
+    pub receivers: usize,
     pub flow: SourceFlow,
     pub errors: ErrorPolicy,
     pub batch_size: usize,
@@ -37,6 +39,7 @@ pub(crate) struct SinkSpec {
     pub endpoint: Endpoint,
     pub topics: Subscription,
     pub flow: SinkFlow,
+    pub access: Access,
     pub errors: ErrorPolicy,
     pub consumer: ConsumerSettings,
     /// For dead letters.

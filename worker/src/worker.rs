@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use mqferry_client::Trial;
-use mqferry_mq::{Access, Endpoint, Mqi, Transport};
+use mqferry_mq::{Endpoint, Mqi, Transport};
 use prometheus::Registry;
 
 use crate::config::{self, Config, Invalid, Validated, WorkerDefaults};
@@ -18,6 +18,7 @@ use crate::source::Source;
 use crate::spec::Spec;
 use crate::task::{
     Backoff, Context, Descriptors, Monitor, Report, TaskHandle, TaskId, TopicObserver, Watchdog, drive,
+    in_parallel,
 };
 use crate::trial::{Sample, try_sample};
 
@@ -124,20 +125,17 @@ impl Worker {
         context.monitor.keep_secret(secrets);
         let Some(_allowance) = self.0.descriptors.allow(context) else { return Ok(()) };
         let mqi = (self.0.mqi)()?;
-        let link = |endpoint, queue, access| Link {
-            dialer: Dialer::new(mqi, endpoint, &self.0.logins, self.reread(config, endpoint, context)),
-            queue,
-            access,
+        let link = |endpoint, destination| Link {
+            dialer: Dialer::new(mqi.clone(), endpoint, &self.0.logins, self.reread(config, endpoint, context)),
+            destination,
             context,
         };
         match &spec {
-            Spec::Source(spec) => drive(
-                Source::new(spec, link(&spec.endpoint, &spec.queue, Access::Get)),
-                spec.backoff,
-                context,
-            ),
+            Spec::Source(spec) => in_parallel(spec.receivers, context, || {
+                drive(Source::new(spec, link(&spec.endpoint, &spec.input.destination)), spec.backoff, context)
+            }),
             Spec::Sink(spec) => {
-                let link = link(&spec.endpoint, &spec.flow.sender.destination, Access::Put);
+                let link = link(&spec.endpoint, &spec.flow.sender.destination);
                 drive(Sink::new(spec, Share { task: context.id.task, tasks }, link), Backoff::OUTAGE, context)
             }
         }

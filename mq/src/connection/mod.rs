@@ -2,23 +2,19 @@
 #![allow(unsafe_code)]
 
 mod connect;
+mod inquire;
+mod open;
 
 use std::marker::PhantomData;
 use std::time::Duration;
 
+pub use inquire::Backout;
 use libmqm_default as default;
 use libmqm_sys::{self as sys, MQLONG};
+pub use open::{Access, Input, Queue, describe};
 
 use crate::get_buffer::GetBuffer;
-use crate::{Call, Descriptor, Destination, Message, MqError, Mqi, field};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
-    Get,
-    Browse,
-    Put,
-    Inquire,
-}
+use crate::{Call, Descriptor, Destination, Message, MqError, Mqi};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Put {
@@ -26,15 +22,6 @@ pub enum Put {
     Synchronous,
     /// Does not wait. [`Connection::commit`] reports a failure instead of committing.
     Asynchronous,
-}
-
-/// A queue that stays open for as long as its [`Connection`].
-#[derive(Debug)]
-pub struct Queue {
-    handle: sys::MQHOBJ,
-    description: String,
-    /// How a put treats the context fields of a forwarded message.
-    context: MQLONG,
 }
 
 /// Every get and put is under syncpoint. Dropping the connection backs out what was not committed.
@@ -90,39 +77,6 @@ impl Connection {
         }
     }
 
-    pub fn open(&mut self, destination: &Destination, access: Access) -> Result<Queue, MqError> {
-        let options = match access {
-            Access::Get => sys::MQOO_INPUT_AS_Q_DEF | sys::MQOO_NO_READ_AHEAD,
-            Access::Browse => sys::MQOO_BROWSE | sys::MQOO_NO_READ_AHEAD,
-            Access::Put => sys::MQOO_OUTPUT,
-            Access::Inquire => sys::MQOO_INQUIRE,
-        };
-        self.open_with(destination, options)
-    }
-
-    /// For [`Self::forward`]. Without the `setall` authority, messages get a new put time and user.
-    pub fn open_for_forwarding(&mut self, destination: &Destination) -> Result<Queue, MqError> {
-        match self.open_with(destination, sys::MQOO_OUTPUT | sys::MQOO_SET_ALL_CONTEXT) {
-            Ok(queue) => Ok(Queue { context: sys::MQPMO_SET_ALL_CONTEXT, ..queue }),
-            Err(error) if error.reason == sys::MQRC_NOT_AUTHORIZED => self.open(destination, Access::Put),
-            Err(error) => Err(error),
-        }
-    }
-
-    fn open_with(&mut self, destination: &Destination, options: MQLONG) -> Result<Queue, MqError> {
-        let mut object = sys::MQOD {
-            ObjectName: field::padded(destination.queue()),
-            ObjectQMgrName: field::padded(destination.queue_manager()),
-            ..default::MQOD_DEFAULT
-        };
-        let (options, description) = (options | sys::MQOO_FAIL_IF_QUIESCING, format!("queue {destination}"));
-        let mut handle = sys::MQHO_UNUSABLE_HOBJ;
-        // SAFETY: a version 1 MQOD holds no pointer that MQ follows.
-        outcome(|cc, rc| unsafe { self.mqi.MQOPEN(self.handle, &mut object, options, &mut handle, cc, rc) })
-            .ok_or_warning(Call::Open, &description)?;
-        Ok(Queue { handle, description, context: sys::MQPMO_NONE })
-    }
-
     /// The next message, whole and unconverted, with its properties in an RFH2.
     pub fn get(&mut self, queue: &Queue, wait: Duration) -> Result<Option<Message>, MqError> {
         self.receive(queue, sys::MQGMO_SYNCPOINT, wait)
@@ -140,6 +94,7 @@ impl Connection {
             let mut options = sys::MQGMO {
                 Version: sys::MQGMO_VERSION_2,
                 Options: how
+                    | queue.get_options
                     | sys::MQGMO_FAIL_IF_QUIESCING
                     | sys::MQGMO_PROPERTIES_FORCE_MQRFH2
                     | if wait.is_zero() { sys::MQGMO_NO_WAIT } else { sys::MQGMO_WAIT },
@@ -192,6 +147,7 @@ impl Connection {
         }
     }
 
+    /// MQ gives the message an id if it has none.
     pub fn put(&mut self, queue: &Queue, message: &Message, mode: Put) -> Result<(), MqError> {
         let response = match mode {
             Put::Synchronous => sys::MQPMO_SYNC_RESPONSE,
@@ -200,17 +156,8 @@ impl Connection {
                 sys::MQPMO_ASYNC_RESPONSE
             }
         };
-        self.put_with(queue, message, sys::MQPMO_NEW_MSG_ID | response)
-    }
-
-    /// Puts a message that was got, with its own id and descriptor.
-    pub fn forward(&mut self, queue: &Queue, message: &Message) -> Result<(), MqError> {
-        self.put_with(queue, message, sys::MQPMO_SYNC_RESPONSE | queue.context)
-    }
-
-    fn put_with(&mut self, queue: &Queue, message: &Message, options: MQLONG) -> Result<(), MqError> {
         let mut options = sys::MQPMO {
-            Options: sys::MQPMO_SYNCPOINT | sys::MQPMO_FAIL_IF_QUIESCING | options,
+            Options: sys::MQPMO_SYNCPOINT | sys::MQPMO_FAIL_IF_QUIESCING | queue.context | response,
             ..default::MQPMO_DEFAULT
         };
         let mut descriptor = message.descriptor.0;
@@ -243,10 +190,7 @@ impl Connection {
     /// Fails if the connection is broken or the queue manager is shutting down, which an idle
     /// connection would otherwise hold up. It needs no authority beyond what `access` needed before.
     pub fn check_alive(&mut self, destination: &Destination, access: Access) -> Result<(), MqError> {
-        let mut queue = self.open(destination, access)?;
-        // SAFETY: the handle was just opened, and is not used again.
-        outcome(|cc, rc| unsafe { self.mqi.MQCLOSE(self.handle, &mut queue.handle, sys::MQCO_NONE, cc, rc) })
-            .ok(Call::Close, &queue.description)
+        self.open(destination, access).and_then(|queue| self.close(queue))
     }
 
     fn failed_put(&mut self) -> Result<Option<MqError>, MqError> {
@@ -262,17 +206,6 @@ impl Connection {
             failed.then(|| MqError { call: Call::Put, reason: status.Reason, object: queue.clone() });
         self.unchecked_puts = None;
         Ok(failure)
-    }
-
-    /// The queue's CURDEPTH. Needs [`Access::Inquire`].
-    pub fn depth(&mut self, queue: &Queue) -> Result<i32, MqError> {
-        let (mut selector, mut depth, no_text) = (sys::MQIA_CURRENT_Q_DEPTH, 0, std::ptr::null_mut());
-        // SAFETY: one selector, room for one integer, and no characters asked for.
-        outcome(|cc, rc| unsafe {
-            self.mqi.MQINQ(self.handle, queue.handle, 1, &mut selector, 1, &mut depth, 0, no_text, cc, rc)
-        })
-        .ok(Call::Inquire, &queue.description)?;
-        Ok(depth)
     }
 }
 

@@ -62,7 +62,7 @@ fn six_tasks_give_a_hundred_records_and_one_dead_letter() {
     assert!(context(letter, "jms.message.id").starts_with("ID:"));
     assert!(letter.headers.iter().all(|(name, _)| !letter.header(name).unwrap().contains("secret")));
     let log = worker.process.log();
-    assert!(log.contains("goes to dead-letter topic") && !log.contains("secret"), "{log}");
+    assert!(log.contains("is due for dead-letter topic") && !log.contains("secret"), "{log}");
 }
 
 #[test]

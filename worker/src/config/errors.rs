@@ -1,9 +1,11 @@
 //! The `errors.*` keys.
 
 use mqferry_config::{Key, Reader, keys};
+use mqferry_mq::{Destination, Input};
 
-use super::{Direction, common};
+use super::common;
 use crate::errors::{DeadLetterTopic, ErrorPolicy, Retry, Tolerance};
+use crate::kafka::Subscription;
 
 keys! {
     TOLERANCE = Key::choice("errors.tolerance", &["none", "all"])
@@ -25,32 +27,41 @@ keys! {
         .doc("The longest pause between those retries, which start at 300 ms.");
 }
 
-/// `is_source` says whether the connector reads the topic or the queue of a given name.
-pub(super) fn policy(
-    reader: &mut Reader,
-    direction: Direction,
-    is_source: impl Fn(&str) -> bool,
-) -> ErrorPolicy {
-    let topic = reader.parse(&TOPIC, |name| match direction {
-        Direction::Sink if is_source(name) => {
+/// What the connector itself reads and writes, as far as that is valid.
+#[derive(Clone, Copy)]
+pub(super) enum Own<'a> {
+    Source { input: Option<&'a Input>, topic: Option<&'a str> },
+    Sink(Option<&'a Subscription>),
+}
+
+/// `is_lenient` is a dialect's own way to say `errors.tolerance=all`.
+pub(super) fn policy(reader: &mut Reader, own: Own, is_lenient: bool) -> ErrorPolicy {
+    let topic = reader.parse(&TOPIC, |name| match own {
+        Own::Sink(Some(topics)) if topics.may_cover(name) => {
             Err("the sink reads this topic, and would read its own dead letters".into())
+        }
+        Own::Source { topic, .. } if topic == Some(name) => {
+            Err("the source writes its records there, and dead letters are not masked".into())
         }
         _ => common::topic_name(name),
     });
     let queue = reader.parse(&QUEUE, |name| {
-        let queue: mqferry_mq::Destination = name.parse()?;
-        match direction {
-            Direction::Sink => Err(format!("a sink's dead letters go to a topic. Set {}", TOPIC.name)),
+        let queue: Destination = name.parse()?;
+        match own {
+            Own::Sink(_) => Err(format!("a sink's dead letters go to a topic. Set {}", TOPIC.name)),
             _ if topic.is_some() => Err(format!("{} is set too. Choose one", TOPIC.name)),
-            _ if is_source(queue.queue()) => {
+            _ if queue.topic_string().is_some() => {
+                Err("expected a queue: MQ drops what no one has subscribed to".into())
+            }
+            Own::Source { input: Some(input), .. } if input.destination.queue() == queue.queue() => {
                 Err("the source reads this queue, and would read its own dead letters".into())
             }
-            _ => Ok(queue),
+            Own::Source { .. } => Ok(queue),
         }
     });
     let mut warnings = Vec::new();
     let context_headers = reader.flag(&CONTEXT_HEADERS);
-    let tolerance = match (reader.is(&TOLERANCE, "all"), topic, queue) {
+    let tolerance = match (is_lenient || reader.is(&TOLERANCE, "all"), topic, queue) {
         (false, None, None) => Tolerance::None,
         (false, topic, _) => {
             let key = if topic.is_some() { TOPIC.name } else { QUEUE.name };

@@ -3,7 +3,7 @@
 use mqferry_config::{Key, Reader, keys, names_class};
 
 keys! {
-    QUEUE = Key::text("mq.queue").required().doc("A queue's name, `queue:///QUEUE` or `queue://QMGR/QUEUE`.");
+    QUEUE = Key::text("mq.queue").required().doc("A queue's name, `queue://QMGR/QUEUE` with any options, or `topic://TOPIC`.");
     JMS_BODY = Key::flag("mq.message.body.jms", false)
         .doc("Source: strip the RFH2, and decode text. Sink: write an RFH2.");
 }

@@ -1,84 +1,105 @@
 //! IBM's `MQSinkConnector`.
 
 use mqferry_config::{Key, Reader, keys};
-use mqferry_mq::jms::Sender;
+use mqferry_mq::Access;
+use mqferry_mq::jms::{Body, Draft, Property, Sender};
 use mqferry_record::Role;
 use mqferry_record::converter::{self, json};
 
-use super::{Direction, WorkerDefaults, common, errors, ibm, ibm_connection, kafka_topics, stages};
-use crate::flow::{MessageBuilder, SinkFlow};
-use crate::kafka::{ConsumerSettings, ProducerSettings};
-use crate::spec::{SinkSpec, Spec};
-
-/// MQMD.Expiry holds at most 999,999,999 tenths of a second.
-const LONGEST_MS: i64 = 99_999_999_900;
+use super::sink_keys::{self, Dialect, LONGEST_MS};
+use super::{WorkerDefaults, ibm, ibm_connection};
+use crate::flow::{IbmMessageBuilder, MappedFields, MessageBuilder};
+use crate::spec::Spec;
 
 keys! {
     BUILDER = Key::text("mq.message.builder").required().doc("`DefaultMessageBuilder`, `JsonMessageBuilder` or `ConverterMessageBuilder`.");
     BUILDERS_CONVERTER = Key::text("mq.message.builder.value.converter")
         .doc("The converter that `ConverterMessageBuilder` writes with. Its options follow this key and a dot.");
+    KEY_FIELD = Key::choice("mq.message.builder.key.header", &["JMSCorrelationID"]).without_default()
+        .doc("Make the key the correlation id.");
+    TOPIC_PROPERTY = Key::text("mq.message.builder.topic.property").doc("The name of a property for the record's topic.");
+    PARTITION_PROPERTY = Key::text("mq.message.builder.partition.property").doc("The same for its partition.");
+    OFFSET_PROPERTY = Key::text("mq.message.builder.offset.property").doc("The same for its offset.");
+    COPY_HEADERS = Key::flag("mq.kafka.headers.copy.to.jms.properties", false).doc("Make each header a property.");
+    MQMD_WRITE = Key::flag("mq.message.mqmd.write", false).doc("Let copied headers named `JMS_IBM_MQMD_*` set the MQMD's fields.");
+    MQMD_CONTEXT = Key::choice("mq.message.mqmd.context", &["identity", "all"]).without_default()
+        .doc("Let them set its user's fields too, or those and its origin. It takes the `setid` or `setall` authority.");
     PERSISTENT = Key::flag("mq.persistent", true)
         .doc("With `false`, MQ discards the messages when the queue manager restarts.");
     TIME_TO_LIVE = Key::number("mq.time.to.live", "0", 0, LONGEST_MS)
         .doc("Milliseconds until a message expires. 0 is never.");
-    REPLY_QUEUE = Key::text("mq.reply.queue").doc("The reply queue to name in each message, spelled as `mq.queue`.");
+    REPLY_QUEUE = Key::text("mq.reply.queue").doc("The reply queue to name in each message: `QUEUE` or `queue://QMGR/QUEUE`.");
     _ = Key::number("mq.retry.backoff.ms", "60000", 0, LONGEST_MS)
         .no_effect("A full queue is tried again within a second, and an outage within 8.2 s.");
     _ = Key::number("mq.retry.timeout.ms", "300000", -1, i64::MAX).no_effect("Outages are retried without end.");
-    _ = Key::text("mq.message.builder.key.header").unsupported("keys as correlation ids");
-    _ = Key::text("mq.message.builder.topic.property").unsupported("message properties");
-    _ = Key::text("mq.message.builder.partition.property").unsupported("message properties");
-    _ = Key::text("mq.message.builder.offset.property").unsupported("message properties");
-    _ = Key::flag("mq.kafka.headers.copy.to.jms.properties", false).unsupported("message properties");
-    _ = Key::flag("mq.message.mqmd.write", false).unsupported("writing MQMD fields");
-    _ = Key::text("mq.message.mqmd.context").unsupported("writing MQMD fields");
 }
 
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
-    let builder = builder(reader);
+    let builder = builder(reader).map(MessageBuilder::Ibm);
     let endpoint = ibm_connection::endpoint(reader, defaults);
     let destination = reader.parse(&ibm::QUEUE, str::parse);
-    let reply_to = reader.parse(&REPLY_QUEUE, str::parse);
-    let topics = kafka_topics::subscription(reader);
-    let stages = stages::read(reader, defaults);
-    let errors = errors::policy(reader, Direction::Sink, |name| {
-        topics.as_ref().is_some_and(|own| own.may_cover(name))
+    let reply_to = reader.parse(&REPLY_QUEUE, |name| {
+        if name.contains('?') { Err("a reply queue takes no options".into()) } else { name.parse() }
     });
-    let producer = ProducerSettings::read(defaults, reader.config, &mut reader.findings).for_dead_letters();
-    let name = reader.text(&common::NAME).unwrap_or_default();
-    let consumer = ConsumerSettings::read(name, defaults, reader.config, &mut reader.findings);
-    let sender = Sender {
-        destination: destination?,
-        rfh2: reader.flag(&ibm::JMS_BODY),
+    let (rfh2, mqmd_write) = (reader.flag(&ibm::JMS_BODY), reader.flag(&MQMD_WRITE));
+    if !rfh2 {
+        let keys = [COPY_HEADERS, TOPIC_PROPERTY, PARTITION_PROPERTY, OFFSET_PROPERTY];
+        sink_keys::warn_of_lost_properties(reader, &keys, "Set mq.message.body.jms=true");
+    }
+    for (key, needed) in [(MQMD_CONTEXT, MQMD_WRITE), (MQMD_WRITE, COPY_HEADERS)] {
+        if reader.is_set(&key) && !reader.is(&key, "false") && !reader.flag(&needed) {
+            reader
+                .findings
+                .warnings
+                .push(format!("{} has no effect without {}=true.", key.name, needed.name));
+        }
+    }
+    let access = match mqmd_write {
+        true if reader.is(&MQMD_CONTEXT, "all") => Access::PutWithAllContext,
+        true if reader.is(&MQMD_CONTEXT, "identity") => Access::PutWithIdentity,
+        _ => Access::Put,
+    };
+    let sender = destination.map(|destination| Sender {
+        rfh2,
         persistent: reader.flag(&PERSISTENT),
         time_to_live: Some(reader.millis(&TIME_TO_LIVE)).filter(|lifetime| !lifetime.is_zero()),
         reply_to,
-        mqmd_write: false,
-    };
-    Some(Spec::Sink(SinkSpec {
-        endpoint: endpoint?,
-        topics: topics?,
-        flow: SinkFlow { stages: stages?, builder: builder?, sender },
-        errors,
-        consumer,
-        producer,
-    }))
+        mqmd_write,
+        ..Sender::plain(destination)
+    });
+    sink_keys::spec(
+        reader,
+        defaults,
+        Dialect { endpoint, builder, sender, mapped_fields: MappedFields::None, access },
+    )
 }
 
-fn builder(reader: &mut Reader) -> Option<MessageBuilder> {
-    let classes = [MessageBuilder::DEFAULT, MessageBuilder::JSON, MessageBuilder::CONVERTER];
+fn builder(reader: &mut Reader) -> Option<IbmMessageBuilder> {
+    let [topic_property, partition_property, offset_property] =
+        [TOPIC_PROPERTY, PARTITION_PROPERTY, OFFSET_PROPERTY].map(|key| {
+            reader.parse(&key, |name| {
+                let set = Draft::new(Body::None).set_property(name, Property::Int(0));
+                set.map(|()| name.to_owned()).map_err(|why| why.to_string())
+            })
+        });
+    let classes = [IbmMessageBuilder::DEFAULT, IbmMessageBuilder::JSON, IbmMessageBuilder::CONVERTER];
     let (class, key) = (ibm::builder(reader, &BUILDER, &classes)?, BUILDERS_CONVERTER.name);
-    if class != MessageBuilder::CONVERTER && reader.is_set(&BUILDERS_CONVERTER) {
+    if class != IbmMessageBuilder::CONVERTER && reader.is_set(&BUILDERS_CONVERTER) {
         reader.findings.warnings.push(format!("{key} has no effect without ConverterMessageBuilder."));
     }
-    Some(match class {
-        MessageBuilder::DEFAULT => MessageBuilder::Default,
-        MessageBuilder::JSON => MessageBuilder::Json(json::schemaless()),
-        _ => MessageBuilder::Converter(converter::configure(
-            reader.config,
-            key,
-            Role::Value,
-            &mut reader.findings,
-        )?),
+    let converter = match class {
+        IbmMessageBuilder::DEFAULT => None,
+        IbmMessageBuilder::JSON => Some(json::schemaless()),
+        _ => Some(converter::configure(reader.config, key, Role::Value, &mut reader.findings)?),
+    };
+    Some(IbmMessageBuilder {
+        class,
+        converter,
+        topic_property,
+        partition_property,
+        offset_property,
+        copies_headers: reader.flag(&COPY_HEADERS),
+        writes_mqmd: reader.flag(&MQMD_WRITE),
+        key_is_correlation_id: reader.is_set(&KEY_FIELD),
     })
 }

@@ -1,14 +1,23 @@
 //! IBM's `MQSourceConnector`.
 
 use mqferry_config::{INT_MAX, Key, Reader, keys};
-use mqferry_mq::Destination;
 use mqferry_record::converter::json;
 
-use super::{Direction, WorkerDefaults, common, errors, ibm, ibm_connection, stages};
-use crate::flow::{RecordBuilder, SourceFlow};
+use super::{WorkerDefaults, common, errors, ibm, ibm_connection, source_keys, stages};
+use crate::flow::{BodyForm, IbmRecordBuilder, KeyField, RecordBuilder, SourceFlow};
 use crate::kafka::ProducerSettings;
 use crate::spec::{SourceSpec, Spec};
 use crate::task::Backoff;
+
+const KEY_NAMES: [&str; 5] =
+    ["JMSMessageID", "JMSCorrelationID", "JMSCorrelationIDAsBytes", "JMSDestination", "JMSXGroupID"];
+const KEY_FIELDS: [KeyField; 5] = [
+    KeyField::MessageId,
+    KeyField::CorrelationId,
+    KeyField::CorrelationIdBytes,
+    KeyField::Destination,
+    KeyField::GroupId,
+];
 
 keys! {
     TOPIC = Key::text("topic").required().doc("The Kafka topic to write.");
@@ -16,6 +25,11 @@ keys! {
     JSON_SCHEMAS = Key::flag("mq.record.builder.json.schemas.enable", false)
         .doc("For `JsonRecordBuilder`: the body has `schema` and `payload`, unless the next key gives the schema.");
     JSON_SCHEMA = Key::text("mq.record.builder.json.schema.content").doc("A Connect schema, in JSON, for every body.");
+    KEY_FIELD = Key::choice("mq.record.builder.key.header", &KEY_NAMES).without_default().doc("What becomes [the record's key](messages.md#ibms-source).");
+    COPY_PROPERTIES = Key::flag("mq.jms.properties.copy.to.kafka.headers", false).doc("Make each property a header.");
+    MQMD_READ = Key::flag("mq.message.mqmd.read", false).doc("Count the MQMD's fields as properties, named `JMS_IBM_MQMD_*`.");
+    STRIP_RFH2 = Key::flag("mq.message.strip.rfh2", false)
+        .doc("With `mq.message.body.jms=false`: the value is the bytes after the RFH2, unconverted.");
     BATCH_SIZE = Key::number("mq.batch.size", "250", 1, INT_MAX).doc(
         "Most messages per MQ commit, and so most duplicates after a crash. \
          A batch also ends at 8 MiB, and at the queue manager's MAXUMSGS.",
@@ -31,24 +45,18 @@ keys! {
         .no_effect("A task always waits for the next message.");
     _ = Key::number("mq.max.poll.blocked.time.ms", "2000", 0, INT_MAX)
         .no_effect("A task waits for Kafka for as long as it takes.");
-    _ = Key::text("transaction.boundary.interval.ms").no_effect("There are no Kafka transactions.");
-    _ = Key::text("offsets.storage.topic").no_effect("The queue is the position.");
-    _ = Key::text("mq.record.builder.key.header").unsupported("record keys");
-    _ = Key::flag("mq.jms.properties.copy.to.kafka.headers", false).unsupported("copying properties to headers");
-    _ = Key::flag("mq.message.mqmd.read", false).unsupported("copying MQMD fields to headers");
-    _ = Key::choice("exactly.once.support", &["requested", "required"]).unsupported("exactly-once delivery");
-    _ = Key::choice("transaction.boundary", &["poll", "interval", "connector"]).unsupported("exactly-once delivery");
 }
 
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
     let builder = builder(reader);
     let endpoint = ibm_connection::endpoint(reader, defaults);
-    let queue: Option<Destination> = reader.parse(&ibm::QUEUE, str::parse);
+    let destination = reader.parse(&ibm::QUEUE, str::parse);
+    let input = source_keys::input(reader, destination);
     let topic = reader.parse(&TOPIC, common::topic_name);
-    let stages = stages::read(reader, defaults);
-    let errors = errors::policy(reader, Direction::Source, |name| {
-        queue.as_ref().is_some_and(|own| own.queue() == name)
-    });
+    let preserves = reader.flag(&source_keys::PRESERVE);
+    let stages = stages::read(reader, defaults, preserves);
+    let errors =
+        errors::policy(reader, errors::Own::Source { input: input.as_ref(), topic: topic.as_deref() }, false);
     let (shortest, longest) = (reader.millis(&DELAY_MIN), reader.millis(&DELAY_MAX));
     if reader.is_valid(&DELAY_MAX) && longest < shortest {
         reader.reject(&DELAY_MAX, format!("it is below {}", DELAY_MIN.name));
@@ -56,13 +64,14 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
     let producer = ProducerSettings::read(defaults, reader.config, &mut reader.findings);
     Some(Spec::Source(SourceSpec {
         endpoint: endpoint?,
-        queue: queue?,
+        input: input?,
         flow: SourceFlow {
             topic: topic?.into(),
-            jms_body: reader.flag(&ibm::JMS_BODY),
-            builder: builder?,
+            builder: RecordBuilder::Ibm(builder?),
+            preserves,
             stages: stages?,
         },
+        receivers: 1,
         errors,
         batch_size: reader.number(&BATCH_SIZE) as usize,
         next_message_wait: reader.millis(&NEXT_WAIT),
@@ -72,9 +81,9 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
     }))
 }
 
-fn builder(reader: &mut Reader) -> Option<RecordBuilder> {
-    let is_json = ibm::builder(reader, &BUILDER, &[RecordBuilder::DEFAULT, RecordBuilder::JSON])?
-        == RecordBuilder::JSON;
+fn builder(reader: &mut Reader) -> Option<IbmRecordBuilder> {
+    let is_json = ibm::builder(reader, &BUILDER, &[IbmRecordBuilder::DEFAULT, IbmRecordBuilder::JSON])?
+        == IbmRecordBuilder::JSON;
     let has_schemas = is_json && reader.flag(&JSON_SCHEMAS);
     if reader.is_set(&JSON_SCHEMA) && !has_schemas {
         let (key, needed) = (JSON_SCHEMA.name, JSON_SCHEMAS.name);
@@ -83,10 +92,27 @@ fn builder(reader: &mut Reader) -> Option<RecordBuilder> {
             .warnings
             .push(format!("{key} has no effect without JsonRecordBuilder and {needed}=true."));
     }
-    Some(match (is_json, has_schemas, reader.is_set(&JSON_SCHEMA)) {
-        (false, ..) => RecordBuilder::default(),
-        (_, false, _) => RecordBuilder::Json(json::schemaless()),
-        (.., false) => RecordBuilder::Json(json::enveloped()),
-        (.., true) => RecordBuilder::Json(reader.parse(&JSON_SCHEMA, json::with_schema)?),
-    })
+    let json = match (is_json, has_schemas, reader.is_set(&JSON_SCHEMA)) {
+        (false, ..) => None,
+        (_, false, _) => Some(json::schemaless()),
+        (.., false) => Some(json::enveloped()),
+        (.., true) => Some(reader.parse(&JSON_SCHEMA, json::with_schema)?),
+    };
+    let body = match (reader.flag(&ibm::JMS_BODY), reader.flag(&STRIP_RFH2)) {
+        (true, _) => BodyForm::Jms,
+        (_, true) => BodyForm::Bytes,
+        _ => BodyForm::AllData,
+    };
+    let (copies_properties, reads_mqmd) = (reader.flag(&COPY_PROPERTIES), reader.flag(&MQMD_READ));
+    if reads_mqmd && !copies_properties {
+        reader
+            .findings
+            .warnings
+            .push(format!("{} has no effect without {}=true.", MQMD_READ.name, COPY_PROPERTIES.name));
+    }
+    let key = KEY_NAMES
+        .iter()
+        .zip(KEY_FIELDS)
+        .find_map(|(name, field)| reader.is(&KEY_FIELD, name).then_some(field));
+    Some(IbmRecordBuilder { json, body, key, copies_properties, reads_mqmd, schemas: Default::default() })
 }

@@ -1,8 +1,10 @@
 //! Turns a connector's configuration into a [`Spec`], or into messages that name the keys at fault.
 
 mod common;
-#[allow(dead_code)]
+mod confluent;
 mod confluent_connection;
+mod confluent_sink;
+mod confluent_source;
 mod defaults;
 mod elsewhere;
 mod errors;
@@ -19,6 +21,8 @@ mod offline;
 mod plugin;
 #[cfg(test)]
 mod reference;
+mod sink_keys;
+mod source_keys;
 mod stages;
 #[cfg(test)]
 mod tests;
@@ -35,6 +39,8 @@ pub(crate) use offline::validate_offline;
 pub use plugin::{KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind};
 pub use with_providers::validate;
 
+use crate::MqNeed;
+use crate::flow::{ConfluentMessageBuilder, ConfluentRecordBuilder};
 use crate::providers::Secrets;
 use crate::spec::{SinkSpec, SourceSpec, Spec};
 
@@ -72,9 +78,13 @@ impl Validated {
 
     pub fn queue(&self) -> &Destination {
         match &self.spec {
-            Spec::Source(source) => &source.queue,
+            Spec::Source(source) => &source.input.destination,
             Spec::Sink(sink) => &sink.flow.sender.destination,
         }
+    }
+
+    pub fn mq_needs(&self) -> Vec<MqNeed> {
+        self.spec.mq_needs()
     }
 
     pub fn brokers(&self) -> &str {
@@ -123,6 +133,8 @@ struct Dialect {
     groups: &'static [(&'static str, &'static [Key])],
     /// Those that a trial leaves out.
     connection_keys: &'static [Key],
+    /// Prefixes of further keys that it knows.
+    families: &'static [&'static str],
     /// What a trial uses where a key is missing.
     stand_ins: &'static [(&'static str, &'static str)],
     /// Gives `None` only after recording a problem.
@@ -136,20 +148,25 @@ impl Dialect {
             ("Converters and transforms", stages::KEYS),
             ("Error Handling", errors::KEYS),
         ];
+        let of_direction: &[_] = match self.direction {
+            Direction::Source => &[("Every source", source_keys::KEYS)],
+            Direction::Sink => &[("Topics", kafka_topics::SINK_KEYS), ("Every sink", sink_keys::KEYS)],
+        };
         connects
             .into_iter()
             .chain([("MQ connection", self.connection_keys)])
-            .chain(self.groups.iter().copied())
+            .chain(self.groups.iter().chain(of_direction).copied())
     }
 }
 
-const DIALECTS: [Dialect; 2] = [
+const DIALECTS: [Dialect; 4] = [
     Dialect {
         class: "com.ibm.eventstreams.connect.mqsource.MQSourceConnector",
         task_class: "com.ibm.eventstreams.connect.mqsource.MQSourceTask",
         direction: Direction::Source,
         groups: &[("MQ", ibm::KEYS), ("Source", ibm_source::KEYS)],
         connection_keys: ibm_connection::KEYS,
+        families: &[],
         stand_ins: &[
             ("mq.queue.manager", "QM"),
             ("mq.connection.mode", "bindings"),
@@ -162,8 +179,9 @@ const DIALECTS: [Dialect; 2] = [
         class: "com.ibm.eventstreams.connect.mqsink.MQSinkConnector",
         task_class: "com.ibm.eventstreams.connect.mqsink.MQSinkTask",
         direction: Direction::Sink,
-        groups: &[("MQ", ibm::KEYS), ("Topics", kafka_topics::SINK_KEYS), ("Sink", ibm_sink::KEYS)],
+        groups: &[("MQ", ibm::KEYS), ("Sink", ibm_sink::KEYS)],
         connection_keys: ibm_connection::KEYS,
+        families: &[],
         stand_ins: &[
             ("mq.queue.manager", "QM"),
             ("mq.connection.mode", "bindings"),
@@ -171,6 +189,36 @@ const DIALECTS: [Dialect; 2] = [
             ("topics", "topic"),
         ],
         parse: ibm_sink::parse,
+    },
+    Dialect {
+        class: "io.confluent.connect.ibm.mq.IbmMQSourceConnector",
+        task_class: ConfluentRecordBuilder::CLASS,
+        direction: Direction::Source,
+        groups: &[("MQ", confluent::KEYS), ("Source", confluent_source::KEYS)],
+        connection_keys: confluent_connection::KEYS,
+        families: confluent_connection::FAMILIES,
+        stand_ins: &[
+            ("mq.queue.manager", "QM"),
+            ("mq.transport.type", "bindings"),
+            ("jms.destination.name", "QUEUE"),
+            ("kafka.topic", "topic"),
+        ],
+        parse: confluent_source::parse,
+    },
+    Dialect {
+        class: "io.confluent.connect.jms.IbmMqSinkConnector",
+        task_class: ConfluentMessageBuilder::CLASS,
+        direction: Direction::Sink,
+        groups: &[("MQ", confluent::KEYS), ("Sink", confluent_sink::KEYS)],
+        connection_keys: confluent_connection::KEYS,
+        families: confluent_connection::FAMILIES,
+        stand_ins: &[
+            ("mq.queue.manager", "QM"),
+            ("mq.transport.type", "bindings"),
+            ("jms.destination.name", "QUEUE"),
+            ("topics", "topic"),
+        ],
+        parse: confluent_sink::parse,
     },
 ];
 
@@ -180,7 +228,16 @@ fn validate_literal(config: &Config, defaults: &WorkerDefaults) -> Result<Valida
     let keys = || dialect.key_groups().flat_map(|(_, keys)| keys);
     let mut reader = Reader::new(config, keys());
     let spec = (dialect.parse)(&mut reader, defaults);
-    let tasks = reader.number(&common::TASKS_MAX) as u32;
+    let mut tasks = reader.number(&common::TASKS_MAX) as u32;
+    if tasks > 1
+        && matches!(&spec, Some(Spec::Source(source)) if source.input.destination.topic_string().is_some())
+    {
+        reader.findings.warnings.push(
+            "A topic is read by one task: more would each get every message, or share no subscription."
+                .into(),
+        );
+        tasks = 1;
+    }
     let mut findings = reader.findings;
     for (name, value) in config.iter().filter(|(name, _)| !keys().any(|key| key.name == *name)) {
         if name.starts_with("topic.creation.") {
@@ -188,7 +245,7 @@ fn validate_literal(config: &Config, defaults: &WorkerDefaults) -> Result<Valida
                 let why = "mqferry does not support creating topics. Create the topic, and remove this key";
                 findings.invalid(name, value, why);
             }
-        } else if !common::FAMILIES.iter().any(|prefix| name.starts_with(prefix)) {
+        } else if !common::FAMILIES.iter().chain(dialect.families).any(|prefix| name.starts_with(prefix)) {
             let advice = nearest(name, keys().map(|key| key.name)).map(|key| format!(" Did you mean {key}?"));
             findings
                 .warnings

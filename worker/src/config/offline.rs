@@ -12,7 +12,8 @@ pub(crate) fn validate_offline(config: &Config, defaults: &WorkerDefaults) -> Re
     let mut config = config.clone();
     config.retain(|name, _| {
         !dialect.connection_keys.iter().any(|key| key.name == name)
-            && !CLIENT_FAMILIES.iter().any(|prefix| name.starts_with(prefix))
+            && (name == "producer.override.max.request.size"
+                || !CLIENT_FAMILIES.iter().any(|prefix| name.starts_with(prefix)))
     });
     let names_topics = config.get(TOPICS.name).is_some_and(|list| !list.trim().is_empty());
     for (name, stand_in) in dialect.stand_ins.iter().chain(&[("name", "trial")]) {

@@ -1,8 +1,6 @@
-//! Writes the key tables of `docs/connectors.md` and `docs/records.md` from the keys' definitions.
+//! Writes the key tables of `docs/keys.md` and `docs/records.md` from the keys' definitions.
 
-use super::{
-    WorkerDefaults, common, errors, ibm, ibm_connection, ibm_sink, ibm_source, kafka_topics, stages,
-};
+use super::*;
 use mqferry_config::{INT_MAX, Key, Kind, Support};
 use mqferry_record::converter::CLASSES;
 use mqferry_record::transform::{PREDICATES, TRANSFORMS};
@@ -12,10 +10,16 @@ const REWRITE: &str = "MQFERRY_REWRITE_DOCS";
 const MARKER: &str = "<!-- The rest is written by worker/src/config/reference.rs. -->\n";
 
 /// A heading, what the other tables call the group, and its keys.
-const GROUPS: [(&str, &str, &[&[Key]]); 3] = [
-    ("Both connectors", "both", &[common::KEYS, ibm_connection::KEYS, ibm::KEYS, stages::KEYS, errors::KEYS]),
-    ("Source", "source", &[ibm_source::KEYS]),
-    ("Sink", "sink", &[kafka_topics::SINK_KEYS, ibm_sink::KEYS]),
+const GROUPS: [(&str, &str, &[&[Key]]); 9] = [
+    ("Every connector", "all", &[common::KEYS, stages::KEYS, errors::KEYS]),
+    ("Every source", "sources", &[source_keys::KEYS]),
+    ("Every sink", "sinks", &[kafka_topics::SINK_KEYS, sink_keys::KEYS]),
+    ("IBM's source and sink", "IBM's", &[ibm_connection::KEYS, ibm::KEYS]),
+    ("IBM's source", "IBM's source", &[ibm_source::KEYS]),
+    ("IBM's sink", "IBM's sink", &[ibm_sink::KEYS]),
+    ("Confluent's source and sink", "Confluent's", &[confluent_connection::KEYS, confluent::KEYS]),
+    ("Confluent's source", "Confluent's source", &[confluent_source::KEYS]),
+    ("Confluent's sink", "Confluent's sink", &[confluent_sink::KEYS]),
 ];
 
 fn reference() -> String {
@@ -103,7 +107,7 @@ fn default(key: &Key) -> String {
 
 #[test]
 fn the_key_tables_are_current() {
-    for (name, tables) in [("connectors.md", reference()), ("records.md", plugin_reference())] {
+    for (name, tables) in [("keys.md", reference()), ("records.md", plugin_reference())] {
         let path = format!("{}/../docs/{name}", env!("CARGO_MANIFEST_DIR"));
         let page = std::fs::read_to_string(&path).unwrap();
         let (prose, _) = page.split_once(MARKER).expect("the page has lost its marker");

@@ -15,13 +15,38 @@ keys! {
     _ = Key::list("predicates").doc("The aliases of the predicates that they may name.");
 }
 
-pub(super) fn read(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Stages> {
+/// With `passes_bytes`, the value converter is left out.
+pub(super) fn read(reader: &mut Reader, defaults: &WorkerDefaults, passes_bytes: bool) -> Option<Stages> {
     let mut read = |key, role, stage, fallback| inheriting(reader, defaults, key, role, stage, fallback);
     let key = read(&KEY, Role::Key, Stage::KeyConverter, Some("StringConverter"));
-    let value = read(&VALUE, Role::Value, Stage::ValueConverter, None);
+    let value = if passes_bytes {
+        let bytes = Config::from([(VALUE.name.into(), "ByteArrayConverter".into())]);
+        named(&bytes, VALUE.name, Role::Value, Stage::ValueConverter, &mut Findings::default())
+    } else {
+        read(&VALUE, Role::Value, Stage::ValueConverter, None)
+    };
     let header = read(&HEADER, Role::Header, Stage::HeaderConverter, Some("SimpleHeaderConverter"));
+    warn_of_odd_names(reader);
     let chain = Chain::configure(reader.config, &mut reader.findings);
     Some(Stages { key: key?, value: value?, header: header?, chain: chain? })
+}
+
+/// Connect takes a quote or a comment for a part of the name, and then masks or drops nothing.
+fn warn_of_odd_names(reader: &mut Reader) {
+    const LISTS: &[&str] =
+        &["field", "fields", "exclude", "include", "blacklist", "whitelist", "headers", "renames"];
+    let lists = reader.config.iter().filter(|(key, _)| {
+        key.starts_with("transforms.") && key.rsplit('.').next().is_some_and(|option| LISTS.contains(&option))
+    });
+    for (key, value) in lists {
+        if let Some(mark) = ["\"", "'", " #", "[", ";"].into_iter().find(|mark| value.contains(mark)) {
+            let warning = format!(
+                "In {key}, {} and what goes with it are part of a name. Separate bare names with commas.",
+                mark.trim()
+            );
+            reader.findings.warnings.push(warning);
+        }
+    }
 }
 
 /// As in Connect, a converter and its options come from the same place: the connector, or else the worker.

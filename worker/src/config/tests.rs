@@ -6,7 +6,7 @@ use mqferry_client::{ConnectorFile, parse_properties};
 use mqferry_mq::{Credentials, Transport};
 
 use super::*;
-use crate::flow::SinkFlow;
+use crate::flow::{BodyForm, RecordBuilder, SinkFlow};
 use crate::spec::{SinkSpec, SourceSpec};
 
 const SOURCE: &str = include_str!("../../../examples/mq-source.json");
@@ -87,13 +87,14 @@ fn the_examples_are_valid_and_mirror_each_other() {
         let endpoint = Endpoint { credentials, ..Endpoint::new("QM1", transport) };
         assert_eq!(*valid.endpoint(), endpoint);
     }
-    assert!(source("").flow.jms_body && sink("").flow.sender.rfh2);
+    assert!(sink("").flow.sender.rfh2);
 }
 
 #[test]
 fn defaults_are_ibms() {
     let mut spec = source("mq.message.body.jms");
-    assert_eq!((spec.flow.jms_body, spec.batch_size), (false, 250));
+    assert!(matches!(&spec.flow.builder, RecordBuilder::Ibm(builder) if builder.body == BodyForm::AllData));
+assert_eq!(spec.batch_size, 250);
     assert_eq!((spec.next_message_wait, spec.batch_time_limit), (Duration::ZERO, None));
     let pauses: Vec<_> = (0..12).map(|_| spec.backoff.next().as_millis()).collect();
     assert!((32..=64).contains(&pauses[0]) && (4096..=8192).contains(&pauses[11]), "{pauses:?}");
@@ -225,7 +226,7 @@ fn classes_may_be_short() {
 
 #[test]
 fn an_unknown_class_gets_the_message_that_kcctl_matches() {
-    for class in ["io.confluent.connect.jms.IbmMqSinkConnector", "com.example.MQSourceConnector", "MQ"] {
+    for class in ["io.confluent.connect.jms.JmsSinkConnector", "com.example.MQSourceConnector", "MQ"] {
         let Err(Invalid::UnknownClass(message)) = check(SOURCE, &format!("connector.class={class}")) else {
             panic!("{class} was found");
         };
@@ -254,20 +255,14 @@ fn an_unknown_key_is_a_warning_with_a_suggestion_if_one_is_near() {
 
 #[test]
 fn what_would_change_delivery_is_refused_and_never_ignored() {
-    let both = "mq.exactly.once.state.queue=STATE mq.queue=topic://prices \
-        mq.queue=queue:///Q?priority=9";
-    let source = "mq.record.builder.key.header=JMSMessageID mq.jms.properties.copy.to.kafka.headers=true \
-        mq.message.mqmd.read=true exactly.once.support=required transaction.boundary=connector \
-        producer.override.security.protocol=SSL topic.creation.default.partitions=3";
-    let sink = "mq.message.builder.key.header=JMSCorrelationID mq.message.builder.topic.property=t \
-        mq.message.builder.partition.property=p mq.message.builder.offset.property=o \
-        mq.kafka.headers.copy.to.jms.properties=true mq.message.mqmd.write=true mq.message.mqmd.context=all \
-        consumer.override.security.protocol=SASL_SSL";
-    for (example, own) in [(SOURCE, source), (SINK, sink)] {
-        for setting in both.split(' ').chain(own.split(' ')) {
-            let reason = refused(example, setting);
-            assert!(reason.contains("support"), "{setting}: {reason}");
-        }
+    for (example, setting) in [
+        (SINK, "mq.exactly.once.state.queue=STATE"),
+        (SOURCE, "mq.exactly.once.state.queue=STATE"),
+        (SOURCE, "exactly.once.support=required"),
+        (SOURCE, "transaction.boundary=connector"),
+    ] {
+        let reason = refused(example, setting);
+        assert!(reason.contains("support"), "{setting}: {reason}");
     }
 }
 

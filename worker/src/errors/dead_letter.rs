@@ -1,12 +1,13 @@
 //! The records that go to a dead-letter topic.
 
 use bytes::Bytes;
-use mqferry_mq::{Destination, Message, jms};
+use mqferry_mq::{Message, jms};
 use mqferry_record::Text;
 
 use crate::clock;
-use crate::flow::{Fault, SourceFlow};
+use crate::flow::Fault;
 use crate::kafka::{self, Headers, ProducerSettings};
+use crate::spec::SourceSpec;
 use crate::task::{Context, Setback};
 
 const PREFIX: &str = "__connect.errors.";
@@ -43,29 +44,28 @@ impl DeadLetterTopic {
         letter
     }
 
-    /// A source's. Its value is the body, unconverted.
+    /// A source's. Its value is unconverted.
     pub fn of_message(
         &self,
         message: &Message,
-        (queue, flow): (&Destination, &SourceFlow),
+        spec: &SourceSpec,
         fault: &Fault,
         context: &Context,
     ) -> kafka::Record {
-        let raw = jms::read_raw(message);
-        let (value, ccsid) = match &raw {
-            Ok(raw) if flow.jms_body => (raw.body.clone(), raw.ccsid),
-            _ => (message.data.clone(), message.descriptor.ccsid()),
-        };
-        let timestamp = raw.ok().and_then(|raw| raw.timestamp).filter(|millis| *millis > 0);
+        let (raw, (value, mut headers)) = (jms::read_raw(message).ok(), spec.flow.original(message));
+        let ccsid = raw
+            .as_ref()
+            .filter(|raw| raw.body.len() == value.len())
+            .map_or(message.descriptor.ccsid(), |raw| raw.ccsid);
+        let timestamp = raw.and_then(|raw| raw.timestamp).filter(|millis| *millis > 0);
         let origin = [
             ("jms.message.id", message.descriptor.message_id()),
             ("jms.timestamp", timestamp.unwrap_or_default().to_string()),
-            ("mq.queue", queue.to_string()),
+            ("mq.queue", spec.input.destination.to_string()),
             ("mq.ccsid", ccsid.to_string()),
             ("timestamp", clock::now_ms().to_string()),
         ];
-        let mut headers = Headers::new();
-        let topic = [("topic", flow.topic.to_string())];
+        let topic = [("topic", spec.flow.topic.to_string())];
         self.add_context(&mut headers, topic.into_iter().chain(cause(fault, context)).chain(origin));
         kafka::Record {
             topic: self.name.clone(),

@@ -63,7 +63,7 @@ impl ErrorPolicy {
         let tolerance = self.tolerance_of(fault);
         // A failed task's cause is logged anyway.
         if self.logs_payloads || !matches!(tolerance, Tolerance::None) {
-            context.monitor.set_aside(self.logs_all, || {
+            context.monitor.note_message(self.logs_all, || {
                 let cause = if self.logs_payloads {
                     let start = DataError::new("Its payload").quoting(payload).with_payload();
                     format!("{}. {}", fault.with_payload(), start.replacen(", at", ":", 1))
@@ -81,10 +81,10 @@ impl Tolerance {
     /// Completes a sentence about the message or record.
     pub fn consequence(&self) -> String {
         match self {
-            Self::None => "fails the task".into(),
+            Self::None => "is not tolerated".into(),
             Self::Skip => "is skipped".into(),
-            Self::Topic(topic) => format!("goes to dead-letter topic {}", topic.name),
-            Self::Queue(queue) => format!("goes to dead-letter queue {queue}"),
+            Self::Topic(topic) => format!("is due for dead-letter topic {}", topic.name),
+            Self::Queue(queue) => format!("is due for dead-letter queue {queue}"),
         }
     }
 }

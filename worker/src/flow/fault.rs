@@ -49,7 +49,7 @@ pub(crate) struct Place<'a> {
 
 impl Place<'_> {
     pub const PRODUCE: Self = Self::of(Stage::Produce, "org.apache.kafka.clients.producer.KafkaProducer");
-    pub const PUT: Self = Self::of(Stage::Put, "com.ibm.eventstreams.connect.mqsink.MQSinkTask");
+    pub const PUT: Self = Self::of(Stage::Put, "org.apache.kafka.connect.sink.SinkTask");
 
     pub const fn of(stage: Stage, class: &'static str) -> Self {
         Self { stage, class, alias: "" }

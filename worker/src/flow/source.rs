@@ -1,45 +1,38 @@
 //! From an MQ message to a Kafka record.
 
-use std::sync::Arc;
+use bytes::Bytes;
+use mqferry_mq::{Message, jms};
+use mqferry_record::{DataError, Datum, Record, Text};
 
-use mqferry_mq::jms::{Body, Received, Style};
-use mqferry_mq::{Format, Message, MessageError};
-use mqferry_record::converter::decode_utf8;
-use mqferry_record::{Converter, DataError, Datum, Record, Schema, Shape, Text, Value};
-
-use super::{Fault, Place, Stage, Stages, Watcher};
+use super::{
+    BodyForm, ConfluentRecordBuilder, Fault, IbmRecordBuilder, Place, Stage, Stages, Watcher, preserve,
+};
 use crate::config::topic_name;
-use crate::kafka;
+use crate::kafka::{self, Headers};
 
 #[derive(Clone, Debug)]
 pub(crate) enum RecordBuilder {
-    /// With the schema that raw data gets.
-    Default(Schema),
-    Json(Arc<dyn Converter>),
+    Ibm(IbmRecordBuilder),
+    Confluent(ConfluentRecordBuilder),
 }
 
 impl RecordBuilder {
-    pub const DEFAULT: &str = "com.ibm.eventstreams.connect.mqsource.builders.DefaultRecordBuilder";
-    pub const JSON: &str = "com.ibm.eventstreams.connect.mqsource.builders.JsonRecordBuilder";
-
-    pub fn default() -> Self {
-        Self::Default(Schema::optional(Shape::Bytes))
-    }
-
     pub fn place(&self) -> Place<'static> {
-        Place::of(
-            Stage::RecordBuilder,
-            if matches!(self, Self::Json(_)) { Self::JSON } else { Self::DEFAULT },
-        )
+        let class = match self {
+            Self::Ibm(builder) if builder.json.is_some() => IbmRecordBuilder::JSON,
+            Self::Ibm(_) => IbmRecordBuilder::DEFAULT,
+            Self::Confluent(_) => ConfluentRecordBuilder::CLASS,
+        };
+        Place::of(Stage::RecordBuilder, class)
     }
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct SourceFlow {
     pub topic: Text,
-    /// Read the body as a JMS consumer would. Otherwise the value is all the message's data.
-    pub jms_body: bool,
     pub builder: RecordBuilder,
+    /// The value is the body's bytes, and headers carry the rest of the message.
+    pub preserves: bool,
     pub stages: Stages,
 }
 
@@ -50,42 +43,59 @@ impl SourceFlow {
         let record = self.build(message).map_err(|error| place.fault(error))?;
         watcher.passed(place, &record);
         let Some(record) = self.stages.transform(record, watcher)? else { return Ok(None) };
-        let record = self.stages.encode(record)?;
+        let mut record = self.stages.encode(record)?;
         if record.topic != self.topic {
             let illegal =
                 |why| DataError::new(format!("a transform chose topic {:?}, but {why}", record.topic));
             topic_name(&record.topic.to_str()).map_err(|why| Place::PRODUCE.fault(illegal(why)))?;
         }
+        if self.preserves {
+            record.headers.extend(preserve::headers(message));
+        }
         Ok(Some(record))
     }
 
     fn build(&self, message: &Message) -> Result<Record, DataError> {
-        let unreadable = |error| {
-            DataError::new(format!("{error}. With mq.message.body.jms=false its bytes pass as they are"))
-        };
-        let received =
-            Received::of(message, if self.jms_body { Style::Jms } else { Style::Mq }).map_err(unreadable)?;
-        let (body, timestamp) =
-            (received.body().map_err(unreadable)?, self.jms_body.then(|| received.timestamp()).flatten());
-        if !matches!(body, Body::None | Body::Text(_) | Body::Bytes(_)) {
-            return Err(unreadable(MessageError::UnsupportedBody(body.kind().name())));
-        }
-        let value = match &self.builder {
-            RecordBuilder::Default(raw) => Datum {
-                schema: (!self.jms_body).then(|| raw.clone()),
-                value: match body {
-                    Body::Text(text) => decode_utf8(text.into_bytes()).into(),
-                    other => other.into_bytes().map_or(Value::Null, Into::into),
-                },
-            },
-            RecordBuilder::Json(_) if !self.jms_body && message.descriptor.format() == Format::RFH2 => {
+        let mut record = match (&self.builder, self.preserves) {
+            (_, false) if jms::looks_protected(message) => {
                 return Err(DataError::new(
-                    "it starts with an RFH2, not with JSON. Set mq.message.body.jms=true",
+                    "it is still protected by Advanced Message Security. Give IBM's client library the recipient's \
+                     keystore in MQS_KEYSTORE_CONF, and read the queue that has the policy",
                 ));
             }
-            RecordBuilder::Json(json) => json.read(body.into_bytes())?,
+            (RecordBuilder::Ibm(builder), preserves) => builder.build(message, !preserves)?,
+            (RecordBuilder::Confluent(builder), false) => builder.build(message)?,
+            (RecordBuilder::Confluent(builder), true) => {
+                Record { key: builder.key(message), ..Record::default() }
+            }
         };
-        let timestamp = timestamp.filter(|millis| *millis > 0);
-        Ok(Record { topic: self.topic.clone(), timestamp, value, ..Record::default() })
+        if self.preserves {
+            record.value = Datum::schemaless(preserve::body(message));
+        }
+        Ok(Record {
+            topic: self.topic.clone(),
+            timestamp: record.timestamp.filter(|millis| *millis > 0),
+            ..record
+        })
+    }
+
+    /// The value and headers of a message's dead letter: its own bytes, and what a record would keep of the rest.
+    pub fn original(&self, message: &Message) -> (Bytes, Headers) {
+        let RecordBuilder::Ibm(builder) = &self.builder else {
+            return self.with_preserved(message, false, Headers::new());
+        };
+        let headers = builder.receive(message).and_then(|received| builder.headers(&received));
+        match headers.ok().and_then(|headers| self.stages.encode_headers(headers).ok()) {
+            Some(headers) => self.with_preserved(message, builder.body != BodyForm::AllData, headers),
+            // The properties stay in front of the body.
+            None => self.with_preserved(message, false, Headers::new()),
+        }
+    }
+
+    fn with_preserved(&self, message: &Message, only_body: bool, mut headers: Headers) -> (Bytes, Headers) {
+        if self.preserves {
+            headers.extend(preserve::headers(message));
+        }
+        (if only_body || self.preserves { preserve::body(message) } else { message.data.clone() }, headers)
     }
 }

@@ -61,11 +61,10 @@ impl Stages {
                 watcher.bypassed(place);
                 continue;
             }
-            let Some(changed) = step.transform.apply(record).map_err(|error| place.fault(error))? else {
+            if !step.transform.apply_in_place(&mut record).map_err(|error| place.fault(error))? {
                 watcher.dropped(place);
                 return Ok(None);
-            };
-            record = changed;
+            }
             watcher.passed(place, &record);
         }
         Ok(Some(record))

@@ -53,7 +53,7 @@ impl Secrets {
 
     /// Only the keys that name topics count, or a topic's name could be used to confirm a guess at another.
     pub(crate) fn hide_in_topic(&self, topic: &str) -> String {
-        hide(topic, self.0.iter().filter(|secret| matches!(&*secret.key, "topic" | "topics")))
+        hide(topic, self.0.iter().filter(|secret| matches!(&*secret.key, "topic" | "kafka.topic" | "topics")))
     }
 
     pub(crate) fn extend(&mut self, more: &Self) {

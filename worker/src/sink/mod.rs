@@ -6,7 +6,7 @@ mod setting_aside;
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use mqferry_mq::{MqError, Put, Remedy};
+use mqferry_mq::{Connection, MqError, Put, Queue, Remedy};
 use mqferry_record::DataError;
 use pending::{Entry, Fate};
 
@@ -30,7 +30,7 @@ pub(crate) struct Sink<'a> {
     share: Share,
     context: &'a Context,
     link: Link<'a>,
-    session: Option<Session<'a>>,
+    session: Option<Outlet<'a>>,
     /// Read from Kafka and not yet committed in MQ, in order. They outlive a connection, but not the consumer.
     pending: VecDeque<Entry>,
     consumer: Option<Consumer>,
@@ -43,22 +43,32 @@ pub(crate) struct Sink<'a> {
     /// Asynchronous puts do not say which message failed, so after a failure each put waits for its answer.
     mode: Put,
     mq_seen_at: Instant,
-    warned_of_altered_text: bool,
+}
+
+/// A session, with each of the flow's destinations open.
+struct Outlet<'a> {
+    session: Session<'a>,
+    queues: Vec<Queue>,
+}
+
+impl Outlet<'_> {
+    /// A record that has no message needs no put.
+    fn put(&mut self, entry: &Entry, mode: Put) -> Result<(), MqError> {
+        let Fate::Put(message, destination) = &entry.fate else { return Ok(()) };
+        self.session.call(|mq| mq.put(&self.queues[*destination], message, mode))
+    }
 }
 
 impl Transfer for Sink<'_> {
     fn step(&mut self) -> Result<(), Setback> {
-        self.session.take_if(|session| self.link.is_outdated(session));
-        let mut session = match self.session.take() {
-            Some(session) => session,
-            None => self.link.open()?,
-        };
+        self.session.take_if(|outlet| self.link.is_outdated(&outlet.session));
+        let mut outlet = self.session.take().map_or_else(|| self.connect(), Ok)?;
         let outcome =
             self.prepare_dead_letter_topic().and_then(|()| self.take_consumer()).and_then(|consumer| {
                 if self.pending.is_empty() {
                     self.read(&consumer);
                 }
-                let delivered = self.deliver(&mut session, &consumer);
+                let delivered = self.deliver(&mut outlet, &consumer);
                 // A spent consumer is dropped only with nothing pending: its successor starts from the offsets.
                 let hindrance = match delivered {
                     Ok(()) if self.pending.is_empty() => {
@@ -72,8 +82,8 @@ impl Transfer for Sink<'_> {
                     Err(Setback::wait(Peer::Kafka, Pace::Exactly(Duration::ZERO), cause))
                 })
             });
-        if !session.is_in_doubt() {
-            self.session = Some(session);
+        if !outlet.session.is_in_doubt() {
+            self.session = Some(outlet);
         }
         outcome
     }
@@ -95,8 +105,14 @@ impl<'a> Sink<'a> {
             read_error: None,
             mode: Put::Asynchronous,
             mq_seen_at: Instant::now(),
-            warned_of_altered_text: false,
         }
+    }
+
+    fn connect(&self) -> Result<Outlet<'a>, Setback> {
+        let (session, queues) = self
+            .link
+            .open(|mq| self.spec.flow.destinations().map(|to| mq.open(to, self.spec.access)).collect())?;
+        Ok(Outlet { session, queues })
     }
 
     fn take_consumer(&mut self) -> Result<Consumer, Setback> {
@@ -139,14 +155,10 @@ impl<'a> Sink<'a> {
         match attempt {
             Attempt::Passed(None) => self.pending.push_back(entry),
             Attempt::Passed(Some(built)) => {
-                if built.altered && !std::mem::replace(&mut self.warned_of_altered_text, true) {
-                    tracing::warn!(
-                        "{} is not valid text, so StringConverter replaces bytes in it, as under Kafka Connect. \
-                         ByteArrayConverter would keep them. Further such records are not logged",
-                        self.context.monitor.hide(&entry.describe())
-                    );
+                for notice in &built.notices {
+                    self.context.monitor.note_message(false, || format!("{} {notice}", entry.describe()));
                 }
-                entry.fate = Fate::Put(built.message);
+                entry.fate = Fate::Put(built.message, built.destination);
                 self.pending.push_back(entry);
             }
             Attempt::Failed(fault) => {
@@ -160,16 +172,16 @@ impl<'a> Sink<'a> {
     }
 
     /// Commits all of `pending`, in as many parts as the queue has room for.
-    fn deliver(&mut self, session: &mut Session, consumer: &Consumer) -> Result<(), Setback> {
+    fn deliver(&mut self, outlet: &mut Outlet, consumer: &Consumer) -> Result<(), Setback> {
         if self.pending.is_empty() && self.mq_seen_at.elapsed() >= IDLE_CHECK_INTERVAL {
-            session.call(|connection, _| connection.check_alive(self.link.queue, self.link.access))?;
+            outlet.session.call(|mq| mq.check_alive(self.link.destination, self.spec.access))?;
             self.mq_seen_at = Instant::now();
         }
         let (mut backoff, mut first_refused_at) = (Backoff::QUEUE, None);
         while self.await_dead_letters()? && !self.pending.is_empty() && !self.context.stop.is_requested() {
             let (committed, refusal) = match self.mode {
-                Put::Asynchronous => self.put_all(session)?,
-                Put::Synchronous => self.put_until_refused(session)?,
+                Put::Asynchronous => self.put_all(outlet)?,
+                Put::Synchronous => self.put_until_refused(outlet)?,
             };
             if committed > 0 {
                 self.finish(committed, consumer);
@@ -211,27 +223,26 @@ impl<'a> Sink<'a> {
     }
 
     /// Commits every pending message, or none and says why.
-    fn put_all(&self, session: &mut Session) -> Result<(usize, Option<MqError>), MqError> {
-        let put = |message| session.call(|mq, queue| mq.put(queue, message, Put::Asynchronous));
-        let outcome = self.pending.iter().filter_map(Entry::message).try_for_each(put);
-        match outcome.and_then(|()| session.call(|mq, _| mq.commit())) {
+    fn put_all(&self, outlet: &mut Outlet) -> Result<(usize, Option<MqError>), MqError> {
+        let outcome = self.pending.iter().try_for_each(|entry| outlet.put(entry, Put::Asynchronous));
+        match outcome.and_then(|()| outlet.session.call(Connection::commit)) {
             Ok(()) => Ok((self.pending.len(), None)),
-            Err(error) if session.is_in_doubt() => Err(error),
+            Err(error) if outlet.session.is_in_doubt() => Err(error),
             // Later puts may have succeeded, and committing them would break the order.
-            Err(error) => session.call(|mq, _| mq.back_out()).map(|()| (0, Some(error))),
+            Err(error) => outlet.session.call(Connection::back_out).map(|()| (0, Some(error))),
         }
     }
 
     /// Commits the pending messages up to the first that the queue refuses.
-    fn put_until_refused(&self, session: &mut Session) -> Result<(usize, Option<MqError>), MqError> {
+    fn put_until_refused(&self, outlet: &mut Outlet) -> Result<(usize, Option<MqError>), MqError> {
         let mut accepted = 0;
-        let refusal = self.pending.iter().try_for_each(|entry| {
-            let put = |message| session.call(|mq, queue| mq.put(queue, message, Put::Synchronous));
-            entry.message().map_or(Ok(()), put).map(|()| accepted += 1)
-        });
+        let refusal = self
+            .pending
+            .iter()
+            .try_for_each(|entry| outlet.put(entry, Put::Synchronous).map(|()| accepted += 1));
         match refusal {
-            Err(error) if session.is_in_doubt() => return Err(error),
-            _ if accepted > 0 => session.call(|mq, _| mq.commit())?,
+            Err(error) if outlet.session.is_in_doubt() => return Err(error),
+            _ if accepted > 0 => outlet.session.call(Connection::commit)?,
             _ => {}
         }
         Ok((accepted, refusal.err()))

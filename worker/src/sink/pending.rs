@@ -18,15 +18,16 @@ pub(super) struct Entry {
     reason = "nearly every record is put, and a box would cost each an allocation"
 )]
 pub(super) enum Fate {
-    Put(Message),
+    /// With the index of its destination.
+    Put(Message, usize),
     /// Its dead letter is in the outbox, for this fault.
     AwaitingReceipt(String),
     Done(Diversion),
 }
 
 impl Entry {
-    pub fn message(&self) -> Option<&Message> {
-        if let Fate::Put(message) = &self.fate { Some(message) } else { None }
+    fn message(&self) -> Option<&Message> {
+        if let Fate::Put(message, _) = &self.fate { Some(message) } else { None }
     }
 
     pub fn size(&self) -> usize {
@@ -49,7 +50,7 @@ impl Entry {
 
     pub fn count(&self, tally: &mut Tally) {
         match &self.fate {
-            Fate::Put(message) => tally.deliver(message.data.len()),
+            Fate::Put(message, _) => tally.deliver(message.data.len()),
             Fate::AwaitingReceipt(_) => {}
             Fate::Done(diversion) => tally.divert(*diversion),
         }

@@ -31,18 +31,26 @@ pub(super) enum Fate {
     Record(Text),
     /// Likewise its dead letter, with the fault behind that.
     DeadLetterRecord(String),
-    /// It is still to be put on the dead-letter queue, for this fault.
-    ForQueue(String),
+    /// It is still to be put on that queue, for this fault.
+    ForDeadLetterQueue(String),
+    ForBackoutQueue(String),
     OnQueue,
     Filtered,
     Skipped,
 }
 
+impl Fate {
+    /// Whether MQ may let go of the message, once the outbox is empty.
+    pub fn is_final(&self) -> bool {
+        !matches!(self, Self::Open | Self::ForDeadLetterQueue(_) | Self::ForBackoutQueue(_))
+    }
+}
+
 pub(super) struct Blocker {
     /// How many messages are ahead of it.
     pub index: usize,
-    /// The task's last words.
-    pub cause: String,
+    /// The task's last words. Without them, the message may pass at the head of a batch.
+    pub cause: Option<String>,
 }
 
 impl Batch {
@@ -55,7 +63,7 @@ impl Batch {
     }
 
     /// The earliest blocker counts.
-    pub fn block(&mut self, index: usize, cause: String) {
+    pub fn block(&mut self, index: usize, cause: Option<String>) {
         if self.blocker.as_ref().is_none_or(|known| index < known.index) {
             self.blocker = Some(Blocker { index, cause });
         }

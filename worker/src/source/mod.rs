@@ -1,12 +1,13 @@
 //! MQ to Kafka, at least once: MQ is committed only after Kafka has acknowledged every record.
 
 mod batch;
+mod forwarding;
 mod setting_aside;
 
 use std::time::{Duration, Instant};
 
 use batch::{Batch, Blocker, Entry, Fate, Rerun};
-use mqferry_mq::{Message, MqError, Queue, Remedy};
+use mqferry_mq::{Connection, Message, MqError, Queue, Remedy};
 use mqferry_record::DataError;
 
 use crate::errors::{Attempt, Tolerance};
@@ -27,11 +28,13 @@ pub(crate) struct Source<'a> {
     work: Option<Work<'a>>,
     rerun: Option<Rerun>,
     has_dead_letter_topic: bool,
+    has_met_segments: bool,
 }
 
 /// The batch lives and dies with the connection whose unit of work holds its messages.
 struct Work<'a> {
     session: Session<'a>,
+    input: Queue,
     dead_letter_queue: Option<Queue>,
     batch: Batch,
 }
@@ -68,39 +71,64 @@ impl Transfer for Source<'_> {
 impl<'a> Source<'a> {
     pub fn new(spec: &'a SourceSpec, link: Link<'a>) -> Self {
         let (context, outbox) = (link.context, Outbox::new(spec.producer.clone(), link.context));
-        Self { spec, context, link, outbox, work: None, rerun: None, has_dead_letter_topic: false }
+        Self {
+            spec,
+            context,
+            link,
+            outbox,
+            work: None,
+            rerun: None,
+            has_dead_letter_topic: false,
+            has_met_segments: false,
+        }
     }
 
     fn connect(&self) -> Result<Work<'a>, Setback> {
-        let mut session = self.link.open()?;
-        let dead_letter_queue = match &self.spec.errors.tolerance {
-            Tolerance::Queue(queue) => Some(session.call(|mq, _| mq.open_for_forwarding(queue))?),
-            _ => None,
-        };
-        Ok(Work { session, dead_letter_queue, batch: Batch::default() })
+        let (session, (input, dead_letter_queue)) = self.link.open(|mq| {
+            let dead_letter_queue = match &self.spec.errors.tolerance {
+                Tolerance::Queue(queue) => Some(mq.open_for_forwarding(queue)?),
+                _ => None,
+            };
+            Ok((mq.open_input(&self.spec.input)?, dead_letter_queue))
+        })?;
+        let mut work = Work { session, input, dead_letter_queue, batch: Batch::default() };
+        if self.has_met_segments {
+            work.input.join_segments();
+        }
+        Ok(work)
     }
 
     fn move_batch(&mut self, work: &mut Work) -> Result<(), Trouble> {
         if work.batch.is_empty() {
             self.prepare_kafka()?;
             self.fill(work)?;
+        } else if !work.batch.entries.is_empty() {
+            // Only the first message of a batch waits for room on a queue.
+            self.forward(work, 0)?;
+            self.drop_letters_behind_blocker(&work.batch, 0);
         }
         if work.batch.is_empty() {
             return Ok(());
         }
-        let receipt = self.await_receipt(&mut work.batch)?;
-        self.forward_to_queue(work)?;
+        let receipt = self.await_receipt(work)?;
         let mut batch = std::mem::take(&mut work.batch);
-        match batch.blocker.take() {
-            None => self.commit(&mut work.session, &batch, receipt),
-            Some(Blocker { index, cause }) => {
-                work.session.call(|connection, _| connection.back_out())?;
-                if index == 0 {
-                    return Err(Setback::Fail(cause).into());
-                }
-                self.rerun = Some(Rerun::of(batch.entries, index));
-                Ok(())
-            }
+        let Some(Blocker { index, cause }) = batch.blocker.take() else {
+            return self.commit(&mut work.session, &batch, receipt);
+        };
+        work.session.call(Connection::back_out)?;
+        match (index, cause) {
+            (0, Some(cause)) => return Err(Setback::Fail(cause).into()),
+            (0, None) => {}
+            _ => self.rerun = Some(Rerun::of(batch.entries, index)),
+        }
+        Ok(())
+    }
+
+    /// For when every message ahead of `index` is settled, and that one has no letter in the outbox.
+    fn drop_letters_behind_blocker(&mut self, batch: &Batch, index: usize) {
+        let has_letter = matches!(batch.entries[index].fate, Fate::Record(_) | Fate::DeadLetterRecord(_));
+        if !has_letter && batch.blocker.as_ref().is_some_and(|blocker| blocker.index <= index + 1) {
+            self.outbox.clear();
         }
     }
 
@@ -116,29 +144,36 @@ impl<'a> Source<'a> {
         Ok(())
     }
 
-    fn fill(&mut self, Work { session, batch, .. }: &mut Work) -> Result<(), Trouble> {
+    fn fill(&mut self, work: &mut Work) -> Result<(), Trouble> {
         let mut rerun = self.rerun.take();
         let limit = rerun.as_ref().map_or(self.spec.batch_size, |rerun| rerun.messages);
         let (mut wait, mut started) = (GET_SLICE, None);
-        while batch.has_room(limit) {
-            let message = match self.get(session, wait) {
+        while work.batch.has_room(limit) {
+            let Work { session, input, batch, .. } = work;
+            let message = match self.get(session, input, wait) {
                 Ok(Some(message)) => message,
                 Ok(None) => break,
                 // What was got so far is still in the unit of work, and must be delivered.
                 Err(error) if !batch.is_empty() && ends_batch_early(&error) => break,
                 // The server may have got the message before finding that the channel cannot carry it.
                 Err(error) if error.remedy() == Remedy::RejectMessage => {
-                    batch.block(batch.entries.len(), self.last_words("The next message", error));
+                    batch.block(batch.entries.len(), Some(self.last_words("The next message", error)));
                     break;
                 }
                 Err(error) => return Err(error.into()),
             };
+            if message.descriptor.is_segment() && !input.joins_segments() {
+                input.join_segments();
+                self.has_met_segments = true;
+                batch.block(batch.entries.len(), None);
+                break;
+            }
             let recalled = rerun.as_mut().and_then(|rerun| rerun.recall(&message));
             let is_new = recalled.is_none();
             batch.held_bytes += message.data.len();
             batch.entries.push(Entry { message, fate: recalled.unwrap_or(Fate::Open) });
             if is_new {
-                self.send_last(batch)?;
+                self.send_last(work)?;
             }
 
             wait = self.spec.next_message_wait;
@@ -153,9 +188,9 @@ impl<'a> Source<'a> {
     }
 
     /// Gives the message that was just got its fate.
-    fn send_last(&mut self, batch: &mut Batch) -> Result<(), Trouble> {
-        let index = batch.entries.len() - 1;
-        let entry = &mut batch.entries[index];
+    fn send_last(&mut self, work: &mut Work) -> Result<(), Trouble> {
+        let index = work.batch.entries.len() - 1;
+        let entry = &mut work.batch.entries[index];
         let convert = || self.spec.flow.run(&entry.message, &mut ());
         let record = match self.spec.errors.retry.attempt(&self.context.stop, convert) {
             Attempt::Passed(record) => {
@@ -163,20 +198,25 @@ impl<'a> Source<'a> {
                     record.as_ref().map_or(Fate::Filtered, |record| Fate::Record(record.topic.clone()));
                 record
             }
-            Attempt::Failed(fault) => self.set_aside(batch, index, &fault),
+            Attempt::Failed(fault) => self.set_aside(work, index, &fault)?,
             Attempt::Interrupted => return Err(Trouble::Stopping),
         };
         let Some(record) = record else { return Ok(()) };
-        batch.held_bytes += record.size().saturating_sub(batch.entries[index].message.data.len());
+        work.batch.held_bytes += record.size().saturating_sub(work.batch.entries[index].message.data.len());
         self.outbox.push(index, record);
         Ok(())
     }
 
-    fn get(&self, session: &mut Session, mut wait: Duration) -> Result<Option<Message>, MqError> {
+    fn get(
+        &self,
+        session: &mut Session,
+        input: &Queue,
+        mut wait: Duration,
+    ) -> Result<Option<Message>, MqError> {
         while !self.context.stop.is_requested() {
             let slice = wait.min(GET_SLICE);
             wait -= slice;
-            let message = session.call(|connection, queue| connection.get(queue, slice))?;
+            let message = session.call(|mq| mq.get(input, slice))?;
             if message.is_some() || wait.is_zero() {
                 return Ok(message);
             }
@@ -185,7 +225,7 @@ impl<'a> Source<'a> {
     }
 
     /// The receipt covers every record of the batch, or every one ahead of its blocker.
-    fn await_receipt(&mut self, batch: &mut Batch) -> Result<Receipt, Trouble> {
+    fn await_receipt(&mut self, work: &mut Work) -> Result<Receipt, Trouble> {
         loop {
             let (index, topic, why) = match self.outbox.settle() {
                 Ok(receipt) => return Ok(receipt),
@@ -193,22 +233,26 @@ impl<'a> Source<'a> {
                 Err(Holdup::Stopping) => return Err(Trouble::Stopping),
                 Err(Holdup::Refused { tag, topic, why }) => (tag, topic, why),
             };
-            if let Fate::DeadLetterRecord(cause) = &batch.entries[index].fate {
+            if let Fate::DeadLetterRecord(cause) = &work.batch.entries[index].fate {
                 let cause = format!("{cause}. Nor can it go to dead-letter topic {topic}: {why}");
-                self.block(batch, index, cause);
+                self.treat_as_poison(work, index, cause)?;
             } else if let Some(letter) =
-                self.set_aside(batch, index, &Place::PRODUCE.fault(DataError::new(why)))
+                self.set_aside(work, index, &Place::PRODUCE.fault(DataError::new(why)))?
             {
                 self.outbox.replace_refused(index, letter);
             }
-            if batch.blocker.as_ref().is_some_and(|blocker| blocker.index == index) {
-                self.outbox.clear();
-            }
+            self.drop_letters_behind_blocker(&work.batch, index);
         }
     }
 
     fn commit(&self, session: &mut Session, batch: &Batch, _: Receipt) -> Result<(), Trouble> {
-        session.call(|connection, _| connection.commit())?;
+        if !batch.entries.iter().all(|entry| entry.fate.is_final()) {
+            return Err(Setback::Fail(
+                "A bug in mqferry left a message unsettled. Its batch is backed out".into(),
+            )
+            .into());
+        }
+        session.call(Connection::commit)?;
         batch.topics().iter().for_each(|topic| self.context.used_topic(topic));
         self.context.monitor.moved(&batch.tally());
         Ok(())

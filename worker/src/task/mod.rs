@@ -100,6 +100,38 @@ pub(crate) fn drive(
     Ok(())
 }
 
+/// Runs `work` on this thread, and on more up to `threads`. The first to end, ends the others.
+pub(crate) fn in_parallel(
+    threads: usize,
+    context: &Context,
+    work: impl Fn() -> Result<(), String> + Sync,
+) -> Result<(), String> {
+    struct StopsAll<'a>(&'a Stop);
+    impl Drop for StopsAll<'_> {
+        fn drop(&mut self) {
+            self.0.request();
+        }
+    }
+    let run = || {
+        let _also_in_a_panic = StopsAll(&context.stop);
+        context.monitor.span().in_scope(&work)
+    };
+    std::thread::scope(|scope| {
+        let spawn = |_| {
+            std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES).spawn_scoped(scope, run)
+        };
+        let others: Vec<_> = (1..threads).map(spawn).collect::<Result<_, _>>().map_err(|error| {
+            context.stop.request();
+            format!("A thread of the task could not be started: {error}")
+        })?;
+        let own = run();
+        others
+            .into_iter()
+            .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .fold(own, Result::and)
+    })
+}
+
 /// Dropping it asks the task to stop.
 pub struct TaskHandle {
     stop: Arc<Stop>,

@@ -97,7 +97,7 @@ impl Monitor {
         self.metrics.moved(tally);
     }
 
-    pub fn set_aside(&self, is_asked_for: bool, line: impl FnOnce() -> String) {
+    pub fn note_message(&self, is_asked_for: bool, line: impl FnOnce() -> String) {
         if is_asked_for {
             error!("{}", self.hide(&line()));
         } else if self.state.lock().bad_message_budget.spend(Instant::now()) {

@@ -41,7 +41,8 @@ pub fn try_sample(
     shows_stages: bool,
 ) -> Result<Tried, Invalid> {
     let config::Validated { spec, mut warnings, .. } = config::validate_offline(config, defaults)?;
-    let mut witness = Witness { stages: Vec::new(), display: shows_stages.then(Display::new) };
+    let mut witness =
+        Witness { stages: Vec::new(), warnings: Vec::new(), display: shows_stages.then(Display::new) };
     let (passed, errors) = match &spec {
         Spec::Source(spec) => {
             if sample.key.is_some() || !sample.headers.is_empty() || sample.topic.is_some() {
@@ -60,12 +61,14 @@ pub fn try_sample(
             (Outcome::Refused, None, Some(format!("{cause}. Such a message {consequence}")))
         }
     };
+    warnings.append(&mut witness.warnings);
     let shown = value.as_deref().filter(|_| shows_stages).map(Payload::of);
     Ok(Tried { trial: Trial { outcome, value: shown, error, stages: witness.stages, warnings }, value })
 }
 
 struct Witness {
     stages: Vec<TrialStage>,
+    warnings: Vec<String>,
     display: Option<Display>,
 }
 
@@ -76,11 +79,16 @@ impl Witness {
     fn source(&mut self, spec: &SourceSpec, sample: &Sample) -> Passed {
         let data = sample.value.clone().unwrap_or_default();
         let body = if sample.is_bytes { Body::Bytes(data) } else { Body::text_or_bytes(data) };
-        let mut message = Sender::plain(spec.queue.clone()).message(body, 0);
+        let mut message = Sender::plain(spec.input.destination.clone()).message(body, 0);
         message.descriptor.set_put_time_ms(sample.timestamp.unwrap_or_else(clock::now_ms));
-        self.add(format!("queue {}", spec.queue), |display| display.message(&message));
+        self.add(mqferry_mq::describe(&spec.input.destination), |display| display.message(&message));
         let Some(record) = spec.flow.run(&message, self)? else { return Ok(None) };
         self.add(spec.flow.stages.value.place.to_string(), |display| display.stored(&record));
+        let limit = spec.producer.max_request_size();
+        if record.size() > limit {
+            self.warnings
+                .push(format!("The record is larger than the producer's max.request.size of {limit}."));
+        }
         Ok(Some(record.value))
     }
 
@@ -101,6 +109,7 @@ impl Witness {
         self.add(format!("topic {topic}"), |display| display.stored(&stored));
         let Some(built) = spec.flow.run(&stored, 0, self)? else { return Ok(None) };
         self.add(spec.flow.builder.place().to_string(), |display| display.message(&built.message));
+        self.warnings.extend(built.notices.iter().map(|notice| format!("The record {notice}.")));
         let body = jms::read_raw(&built.message).map_or(built.message.data, |raw| raw.body);
         Ok(Some(Some(body)))
     }

@@ -45,6 +45,12 @@ fn send(url: &str, step: &Step) -> (Value, bool) {
     if let Some(Value::Array(list)) = unordered.filter(|_| !step.path.starts_with("/connector-plugins")) {
         list.sort_by_key(|entry| entry.get("partition").or(entry.get("id")).unwrap_or(entry).to_string());
     }
+    // Connect has stand-ins only for IBM's connectors.
+    if let Value::Array(plugins) = &mut body {
+        plugins.retain(|plugin| {
+            !plugin["class"].as_str().is_some_and(|class| class.starts_with("io.confluent."))
+        });
+    }
     // Connect's own plugins have its version.
     if let (Value::Array(plugins), true) = (&mut body, step.path.ends_with("connectorsOnly=false")) {
         plugins.iter_mut().for_each(|plugin| plugin["version"] = json!("VERSION"));

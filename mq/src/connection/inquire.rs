@@ -1,0 +1,75 @@
+//! What MQINQ says of a queue.
+
+use libmqm_sys::{self as sys, MQLONG};
+
+use super::{Access, Connection, Input, Queue, outcome};
+use crate::{Call, Destination, MqError, field};
+
+/// What a queue's `BOTHRESH` and `BOQNAME` ask for a poison message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Backout {
+    Never,
+    /// There is a threshold, but no queue.
+    Unnamed,
+    To(Destination),
+}
+
+impl Connection {
+    /// The queue's CURDEPTH. Needs [`Access::Inquire`].
+    pub fn depth(&mut self, queue: &Queue) -> Result<i32, MqError> {
+        self.number(queue, sys::MQIA_CURRENT_Q_DEPTH)
+    }
+
+    /// `opened` is the handle of `input`. An alias has its base queue's answer, as under JMS.
+    pub fn backout(&mut self, input: &Input, opened: &Queue) -> Result<Backout, MqError> {
+        if input.destination.topic_string().is_some() {
+            return self.backout_of(opened);
+        }
+        self.inquiring(&input.destination, |mq, queue| {
+            if mq.number(queue, sys::MQIA_Q_TYPE)? != sys::MQQT_ALIAS {
+                return mq.backout_of(queue);
+            }
+            let base = mq.queue_name(queue, sys::MQCA_BASE_Q_NAME)?;
+            base.map_or(Ok(Backout::Never), |base| mq.inquiring(&base, Self::backout_of))
+        })
+    }
+
+    fn backout_of(&mut self, queue: &Queue) -> Result<Backout, MqError> {
+        if self.number(queue, sys::MQIA_BACKOUT_THRESHOLD)? <= 0 {
+            return Ok(Backout::Never);
+        }
+        Ok(self.queue_name(queue, sys::MQCA_BACKOUT_REQ_Q_NAME)?.map_or(Backout::Unnamed, Backout::To))
+    }
+
+    fn inquiring<T>(
+        &mut self,
+        destination: &Destination,
+        ask: impl FnOnce(&mut Self, &Queue) -> Result<T, MqError>,
+    ) -> Result<T, MqError> {
+        let queue = self.open(destination, Access::Inquire)?;
+        let answer = ask(self, &queue);
+        self.close(queue).and(answer)
+    }
+
+    fn number(&mut self, queue: &Queue, mut selector: MQLONG) -> Result<i32, MqError> {
+        let (mut number, no_text) = (0, std::ptr::null_mut());
+        // SAFETY: one selector, room for one integer, and no characters asked for.
+        outcome(|cc, rc| unsafe {
+            self.mqi.MQINQ(self.handle, queue.handle, 1, &mut selector, 1, &mut number, 0, no_text, cc, rc)
+        })
+        .ok(Call::Inquire, &queue.description)?;
+        Ok(number)
+    }
+
+    /// `None` if it is blank.
+    fn queue_name(&mut self, queue: &Queue, mut selector: MQLONG) -> Result<Option<Destination>, MqError> {
+        let mut name: sys::MQCHAR48 = field::padded("");
+        let (size, text, no_numbers) = (name.len() as MQLONG, name.as_mut_ptr(), std::ptr::null_mut());
+        // SAFETY: one selector, no integers asked for, and room for `size` characters.
+        outcome(|cc, rc| unsafe {
+            self.mqi.MQINQ(self.handle, queue.handle, 1, &mut selector, 0, no_numbers, size, text, cc, rc)
+        })
+        .ok(Call::Inquire, &queue.description)?;
+        Ok(String::from_utf8_lossy(&field::bytes(&name)).trim_end_matches([' ', '\0']).parse().ok())
+    }
+}
