@@ -126,7 +126,12 @@ impl Worker {
         let Some(_allowance) = self.0.descriptors.allow(context) else { return Ok(()) };
         let mqi = (self.0.mqi)()?;
         let link = |endpoint, destination| Link {
-            dialer: Dialer::new(mqi.clone(), endpoint, &self.0.logins, self.reread(config, endpoint, context)),
+            dialer: Dialer::new(
+                mqi.clone(),
+                endpoint,
+                &self.0.logins,
+                self.reread(config, endpoint, context),
+            ),
             destination,
             context,
         };

@@ -94,7 +94,7 @@ fn the_examples_are_valid_and_mirror_each_other() {
 fn defaults_are_ibms() {
     let mut spec = source("mq.message.body.jms");
     assert!(matches!(&spec.flow.builder, RecordBuilder::Ibm(builder) if builder.body == BodyForm::AllData));
-assert_eq!(spec.batch_size, 250);
+    assert_eq!(spec.batch_size, 250);
     assert_eq!((spec.next_message_wait, spec.batch_time_limit), (Duration::ZERO, None));
     let pauses: Vec<_> = (0..12).map(|_| spec.backoff.next().as_millis()).collect();
     assert!((32..=64).contains(&pauses[0]) && (4096..=8192).contains(&pauses[11]), "{pauses:?}");
