@@ -6,6 +6,7 @@ mod link;
 mod native;
 #[allow(unsafe_code)]
 mod strings;
+mod table;
 mod target;
 #[allow(unsafe_code)]
 mod verbs;
@@ -65,11 +66,23 @@ impl SandboxMqi {
         Self::default()
     }
 
+    /// If all fail, the reason is that of the last one that answered. A refused login ends the search.
+    fn connect_to_any(&self, targets: &[Target], options: i32) -> Result<(MQHCONN, Id, Reason), Reason> {
+        let mut refusal = None;
+        for target in targets {
+            match self.connect(target, options) {
+                Err(mqi::MQRC_HOST_NOT_AVAILABLE) if refusal.is_some() => {}
+                Err(reason) if reason != mqi::MQRC_NOT_AUTHORIZED => refusal = Some(reason),
+                outcome => return outcome,
+            }
+        }
+        Err(refusal.unwrap_or(mqi::MQRC_Q_MGR_NAME_ERROR))
+    }
+
     /// Returns the handle, the connection's id, and a warning or `MQRC_NONE`.
     fn connect(&self, target: &Target, options: i32) -> Result<(MQHCONN, Id, Reason), Reason> {
         let valid = [SHARING, RECONNECT, BINDING].iter().all(|&group| at_most_one(options, group));
         require(valid, mqi::MQRC_OPTIONS_ERROR)?;
-        require(options & mqi::MQCNO_LOCAL_BINDING == 0, mqi::MQRC_FUNCTION_NOT_SUPPORTED)?;
         let sharing = match options & SHARING {
             mqi::MQCNO_HANDLE_SHARE_BLOCK => Sharing::Block,
             mqi::MQCNO_HANDLE_SHARE_NO_BLOCK => Sharing::NoBlock,

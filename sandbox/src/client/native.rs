@@ -7,6 +7,7 @@ use std::ptr;
 use libmqm_default as default;
 use libmqm_sys::{self as mqi, MQCD, MQCNO, MQCSP, MQGMO, MQMD, MQOD, MQPMO, MQSD, MQSTS};
 
+use super::table;
 use super::target::Target;
 use crate::wire::Credentials;
 use crate::{Outcome, Reason, names, require};
@@ -131,28 +132,47 @@ fn locate<S: Versioned>(
     Ok(if offset == 0 { pointer } else { base.wrapping_byte_offset(offset as isize).cast() })
 }
 
-/// What an MQCONNX asks for, and its options.
+/// Each place that an MQCONNX may connect to, and its options.
 ///
 /// # Safety
 /// `address` and all that it leads to are valid, as MQCONNX requires.
-pub unsafe fn read_target(queue_manager: String, address: *const MQCNO) -> Result<(Target, i32), Reason> {
+pub unsafe fn read_targets(
+    queue_manager: String,
+    address: *const MQCNO,
+) -> Result<(Vec<Target>, i32), Reason> {
     // SAFETY: as this function requires.
     let (options, _) = unsafe { read(address) }?;
     let definition = locate(address, options.ClientConnPtr, options.ClientConnOffset)?;
-    let mut target = if definition.is_null() {
-        require(options.CCDTUrlLength == 0, mqi::MQRC_FUNCTION_NOT_SUPPORTED)?;
-        Target::from_environment(queue_manager)?
-    } else {
-        // SAFETY: the MQCNO leads to an MQCD there.
-        Target::from_definition(queue_manager, &unsafe { read(definition.cast::<MQCD>()) }?.0)?
-    };
-    target.application = Some(names::text(&options.ApplName)).filter(|name| !name.is_empty());
-    let security = locate(address, options.SecurityParmsPtr.cast(), options.SecurityParmsOffset)?;
-    if !security.is_null() {
-        // SAFETY: the MQCNO leads to an MQCSP there.
-        target.credentials = unsafe { read_credentials(security.cast()) }?;
+    if options.Options & (mqi::MQCNO_LOCAL_BINDING | mqi::MQCNO_CLIENT_BINDING) == mqi::MQCNO_LOCAL_BINDING {
+        tracing::warn!(
+            "Bindings mode was asked for, but the sandbox is reached only as a client. Not connecting"
+        );
+        return Err(mqi::MQRC_FUNCTION_NOT_SUPPORTED);
     }
-    Ok((target, options.Options))
+    let mut targets = if !definition.is_null() {
+        // SAFETY: the MQCNO leads to an MQCD there.
+        vec![Target::from_definition(queue_manager, &unsafe { read(definition.cast::<MQCD>()) }?.0)?]
+    } else if options.CCDTUrlLength != 0 {
+        let url = locate(address, options.CCDTUrlPtr.cast(), options.CCDTUrlOffset)?.cast::<u8>();
+        let length =
+            length_of(url, options.CCDTUrlLength, (mqi::MQRC_CCDT_URL_ERROR, mqi::MQRC_CCDT_URL_ERROR))?;
+        // SAFETY: the MQCNO says that a string of this length is there.
+        let channels = table::channels(&names::unpadded(unsafe { slice(url, length) }), &queue_manager)?;
+        channels
+            .iter()
+            .map(|channel| Target::from_definition(queue_manager.clone(), channel))
+            .collect::<Result<_, _>>()?
+    } else {
+        vec![Target::from_environment(queue_manager)?]
+    };
+    let security = locate(address, options.SecurityParmsPtr.cast(), options.SecurityParmsOffset)?;
+    // SAFETY: the MQCNO leads to an MQCSP there.
+    let credentials = if security.is_null() { None } else { unsafe { read_credentials(security.cast()) }? };
+    for target in &mut targets {
+        target.application = Some(names::text(&options.ApplName)).filter(|name| !name.is_empty());
+        target.credentials = credentials.clone();
+    }
+    Ok((targets, options.Options))
 }
 
 /// # Safety

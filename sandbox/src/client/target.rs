@@ -29,7 +29,16 @@ impl Target {
             tracing::warn!("A TLS cipher was asked for, but the sandbox's client has no TLS. Not connecting");
             return Err(mqi::MQRC_SSL_NOT_ALLOWED);
         }
-        require(names::is_blank(&definition.SecurityExit), mqi::MQRC_FUNCTION_NOT_SUPPORTED)?;
+        let exits = [&definition.SecurityExit, &definition.SendExit, &definition.ReceiveExit];
+        if !exits.iter().all(|exit| names::is_blank(*exit))
+            || definition.SendExitsDefined != 0
+            || definition.ReceiveExitsDefined != 0
+        {
+            tracing::warn!(
+                "A channel exit was asked for, but the sandbox's client runs none. Not connecting"
+            );
+            return Err(mqi::MQRC_FUNCTION_NOT_SUPPORTED);
+        }
         Ok(Self {
             queue_manager,
             channel: names::text(&definition.ChannelName),

@@ -8,7 +8,7 @@ use libmqm_sys::{
 };
 
 use super::SandboxMqi;
-use super::native::{fill, length_of, read_target, slice, update};
+use super::native::{fill, length_of, read_targets, slice, update};
 use super::strings::update_described;
 use crate::described::Described;
 use crate::wire::{MOST_SELECTORS, kind};
@@ -71,8 +71,8 @@ impl Mqi for SandboxMqi {
     ) {
         *connection = mqi::MQHC_UNUSABLE_HCONN;
         // SAFETY: the caller gives a valid MQCNO.
-        let target = unsafe { read_target(names::text(name), options) };
-        let connected = target.and_then(|(target, options)| self.connect(&target, options));
+        let targets = unsafe { read_targets(names::text(name), options) };
+        let connected = targets.and_then(|(targets, options)| self.connect_to_any(&targets, options));
         (*code, *reason) = completion(connected.map(|(handle, id, warning)| {
             *connection = handle;
             if options.Version >= mqi::MQCNO_VERSION_5 {

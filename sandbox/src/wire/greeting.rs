@@ -99,6 +99,7 @@ impl Greeting {
 }
 
 /// A CAUT.
+#[derive(Clone)]
 pub struct Credentials {
     pub user: Vec<u8>,
     pub password: Vec<u8>,

@@ -1,5 +1,6 @@
 //! What only a sandbox can be made to do.
 
+mod authorities;
 mod connections;
 mod controls;
 mod faults;
@@ -7,6 +8,8 @@ mod malformed;
 mod mqsc;
 mod strangers;
 mod streaming;
+mod tables;
+mod topics;
 
 use mqferry_sandbox::{Options, QueueStatus, Sandbox, TestMessage};
 

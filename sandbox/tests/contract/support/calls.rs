@@ -17,10 +17,12 @@ pub struct Endpoint {
     pub login: Option<(String, String)>,
     pub max_message_length: i32,
     pub options: i32,
+    /// The URL of a channel table, to use instead of the channel and the connection name.
+    pub table: Option<String>,
 }
 
 /// Runs a call that reports through its last two arguments.
-fn complete(call: impl FnOnce(&mut i32, &mut i32)) -> Completion {
+pub(super) fn complete(call: impl FnOnce(&mut i32, &mut i32)) -> Completion {
     let (mut code, mut reason) = (mqi::MQCC_UNKNOWN, -1);
     call(&mut code, &mut reason);
     (code, reason)
@@ -34,6 +36,7 @@ impl Endpoint {
             channel: channel.to_owned(),
             connection_name: address.to_owned(),
             login: None,
+            table: None,
             max_message_length: 4 << 20,
             // Without sharing, a thread can have only one connection.
             options: mqi::MQCNO_HANDLE_SHARE_BLOCK,
@@ -54,7 +57,7 @@ impl Endpoint {
         self.try_connect().err()
     }
 
-    fn try_connect(&self) -> Result<Connection, Completion> {
+    pub fn try_connect(&self) -> Result<Connection, Completion> {
         let mut definition = MQCD {
             ChannelName: field(&self.channel),
             ConnectionName: field(&self.connection_name),
@@ -78,6 +81,10 @@ impl Endpoint {
             SecurityParmsPtr: security.as_mut().map_or(std::ptr::null_mut(), std::ptr::from_mut),
             ..default::MQCNO_DEFAULT
         };
+        if let Some(url) = &self.table {
+            (options.Version, options.ClientConnPtr) = (mqi::MQCNO_VERSION_6, std::ptr::null_mut());
+            (options.CCDTUrlPtr, options.CCDTUrlLength) = (url.as_ptr().cast_mut().cast(), url.len() as i32);
+        }
         let (name, mut handle) = (field(&self.queue_manager), mqi::MQHC_UNUSABLE_HCONN);
         // SAFETY: all that the options point to outlives the call, which only reads the strings.
         match complete(|c, r| unsafe { self.mqi.MQCONNX(&name, &mut options, &mut handle, c, r) }) {
@@ -88,8 +95,8 @@ impl Endpoint {
 }
 
 pub struct Connection {
-    mqi: &'static (dyn Mqi + Sync),
-    handle: MQHCONN,
+    pub(super) mqi: &'static (dyn Mqi + Sync),
+    pub(super) handle: MQHCONN,
 }
 
 impl Drop for Connection {
@@ -177,13 +184,14 @@ impl Connection {
 /// An object handle. It stays open until it is closed or its connection ends.
 #[derive(Clone, Copy)]
 pub struct Queue<'a> {
-    connection: &'a Connection,
-    handle: MQHOBJ,
+    pub(super) connection: &'a Connection,
+    pub(super) handle: MQHOBJ,
 }
 
 pub struct Got {
     pub completion: Completion,
     pub descriptor: MQMD,
+    pub options: MQGMO,
     /// As much as the buffer took.
     pub data: Vec<u8>,
     /// MQGET's DataLength.
@@ -199,10 +207,14 @@ impl Got {
 }
 
 impl Queue<'_> {
-    pub fn close(mut self) -> Completion {
+    pub fn close(self) -> Completion {
+        self.close_with(mqi::MQCO_NONE)
+    }
+
+    pub fn close_with(mut self, options: i32) -> Completion {
         let Connection { mqi, handle: connection } = *self.connection;
         // SAFETY: the call takes no pointers.
-        complete(|c, r| unsafe { mqi.MQCLOSE(connection, &mut self.handle, mqi::MQCO_NONE, c, r) })
+        complete(|c, r| unsafe { mqi.MQCLOSE(connection, &mut self.handle, options, c, r) })
     }
 
     pub fn put(&self, text: &str, options: i32) -> Completion {
@@ -254,7 +266,7 @@ impl Queue<'_> {
             mqi.MQGET(connection, self.handle, wanted, &mut options, room as i32, buffer, &mut length, c, r);
         });
         data.truncate(length as usize);
-        Got { completion, descriptor, data, length: length as usize }
+        Got { completion, descriptor, options, data, length: length as usize }
     }
 
     /// Removes every message that this connection can see, outside any unit of work.

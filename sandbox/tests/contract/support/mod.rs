@@ -4,6 +4,8 @@
 mod calls;
 mod relay;
 #[allow(unsafe_code)]
+mod strings;
+#[allow(unsafe_code)]
 mod subject;
 
 use std::thread;
@@ -13,6 +15,7 @@ use libmqm_sys::{self as mqi, MQCHAR};
 
 pub use calls::{Connection, Endpoint, Got, MD, Queue};
 pub use relay::Relay;
+pub use strings::{queue_object, topic_object, unpadded};
 pub use subject::{SCRIPT, subject};
 
 /// A call's completion code and reason.
