@@ -8,7 +8,7 @@ mod value;
 pub use map::{Map, TableSize};
 pub use schema::{Definition, Field, Logical, Schema, Shape};
 pub use text::Text;
-pub(crate) use text::{INLINE, word_at};
+pub(crate) use text::{INLINE, LONGEST_COPY, word_at};
 pub use value::{Struct, Value};
 
 /// A value, with its schema if it has one. The default is a tombstone.

@@ -11,7 +11,7 @@ use bytes::Bytes;
 /// As much as fits without making a [`crate::Value`] larger than three words.
 pub(crate) const INLINE: usize = 21;
 /// Up to this length, a copy costs less than counting the references to a shared buffer.
-const LONGEST_COPY: usize = 64;
+pub(crate) const LONGEST_COPY: usize = 64;
 
 /// JSON can spell half of a surrogate pair, which Java keeps. Here it takes three bytes, as in WTF-8.
 #[derive(Clone)]
@@ -217,10 +217,17 @@ impl PartialEq for Text {
             (Some((bytes, length)), Some((others, other_length))) => {
                 length == other_length && bytes == others
             }
-            (None, None) => self.as_wtf8() == other.as_wtf8(),
+            (None, None) => are_equal_long_texts(self, other),
             _ => false,
         }
     }
+}
+
+/// Out of line, so that a scan of short names needs few registers.
+#[cold]
+#[inline(never)]
+fn are_equal_long_texts(one: &Text, other: &Text) -> bool {
+    one.as_wtf8() == other.as_wtf8()
 }
 
 impl Eq for Text {}

@@ -57,13 +57,22 @@ impl ReplaceField {
 
     fn edit_map(&self, map: Map) -> Result<Datum, DataError> {
         let (table, mut entries) = (TableSize::Capacity(map.len()), map.into_entries());
-        entries.retain(|(key, _)| maps::name_of(key).map_or(true, |name| self.keeps(name)));
-        let mut is_renamed = false;
-        for (key, _) in &mut entries {
-            if let Some(new) = self.new_names.get(maps::name_of(key)?) {
+        let (mut kept, mut is_renamed) = (0, false);
+        for index in 0..entries.len() {
+            let (key, _) = &mut entries[index];
+            let name = maps::name_of(key)?;
+            if !self.keeps(name) {
+                continue;
+            }
+            if let Some(new) = self.new_names.get(name) {
                 (*key, is_renamed) = (new.clone().into(), true);
             }
+            if kept < index {
+                entries.swap(kept, index);
+            }
+            kept += 1;
         }
+        entries.truncate(kept);
         let map = if is_renamed { Map::hashed(table, entries) } else { Map::of_distinct(table, entries) };
         Ok(Datum::schemaless(map))
     }

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use super::document::Kind;
 use super::scan::{LONGEST_NAME, is_blank, is_padding};
 use super::{number, string};
+use crate::model::LONGEST_COPY;
 use crate::{Map, TableSize, Text, Value};
 
 /// An open collection's values are held twice as it closes, which a larger payload cannot afford.
@@ -151,7 +152,10 @@ fn string(payload: &Bytes, text: &[u8], at: usize, is_name: bool, slot: &mut Val
 #[inline(never)]
 fn any_string(payload: &Bytes, at: usize, is_name: bool, slot: &mut Value) -> Option<usize> {
     if let Some(length) = string::verbatim_length(&payload[at..]) {
-        slot.fill(Text::from_wtf8_within(payload, at..at + length).into());
+        match length {
+            ..=LONGEST_COPY => slot.fill_with_joined_text(&[], &payload[at..at + length]),
+            _ => slot.fill(Text::from_wtf8(payload.slice(at..at + length)).into()),
+        }
         return Some(at + length + 1);
     }
     let (content, end) = string::decode(payload, at, true, is_name).ok()?;
