@@ -6,6 +6,9 @@ use libmqm_constants::lookup::ConstLookup;
 use libmqm_constants::mapping::MQRC_MAPSTR;
 use libmqm_sys as sys;
 
+use crate::Login;
+use crate::cure::{BAD_DESCRIPTOR, BAD_HEADER, LOOK_IT_UP, cure};
+
 /// The MQI call that failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Call {
@@ -62,6 +65,25 @@ pub struct MqError {
     pub reason: i32,
     /// The queue or queue manager that the call was about.
     pub object: String,
+    pub login: Login,
+}
+
+/// What a call is about, and who makes it.
+#[derive(Clone, Debug)]
+pub(crate) struct Subject {
+    pub object: String,
+    pub login: Login,
+}
+
+impl Subject {
+    /// Another object of the same user's.
+    pub fn about(&self, object: String) -> Self {
+        Self { object, login: self.login.clone() }
+    }
+
+    pub fn error(&self, call: Call, reason: i32) -> MqError {
+        MqError { call, reason, object: self.object.clone(), login: self.login.clone() }
+    }
 }
 
 impl MqError {
@@ -72,7 +94,9 @@ impl MqError {
 
     pub fn remedy(&self) -> Remedy {
         match self.reason {
-            sys::MQRC_NOT_AUTHORIZED | sys::MQRC_SECURITY_ERROR if self.call == Call::Connect => {
+            sys::MQRC_NOT_AUTHORIZED | sys::MQRC_SECURITY_ERROR | sys::MQRC_TOKEN_TIMESTAMP_NOT_VALID
+                if self.call == Call::Connect =>
+            {
                 Remedy::RetryLoginSlowly
             }
             // Whatever the reason, nothing is known about the unit of work after these.
@@ -91,7 +115,13 @@ impl MqError {
             | sys::MQRC_MSG_TOO_BIG_FOR_Q_MGR
             | sys::MQRC_MSG_TOO_BIG_FOR_CHANNEL
             | sys::MQRC_DATA_LENGTH_ERROR => Remedy::RejectMessage,
-            reason if PASSING.contains(&reason) => Remedy::Reconnect,
+            reason
+                if self.call == Call::Put
+                    && (BAD_DESCRIPTOR.contains(&reason) || BAD_HEADER.contains(&reason)) =>
+            {
+                Remedy::RejectMessage
+            }
+            reason if PASSING.contains(&reason) || RENEWABLE.contains(&reason) => Remedy::Reconnect,
             _ => Remedy::Fail,
         }
     }
@@ -110,40 +140,13 @@ impl MqError {
         self.call == Call::Connect
             && matches!(self.reason, sys::MQRC_HOST_NOT_AVAILABLE | sys::MQRC_ENVIRONMENT_ERROR)
     }
-
-    fn hint(&self) -> Option<&'static str> {
-        Some(match self.reason {
-            sys::MQRC_HOST_NOT_AVAILABLE => "nothing answers at that host and port",
-            sys::MQRC_ENVIRONMENT_ERROR if self.call == Call::Connect => {
-                "the client library cannot make this connection. From the sandbox's client, it means that the \
-                 server is not an mqferry sandbox: check the port, or use IBM's library for a real queue manager"
-            }
-            sys::MQRC_NOT_AUTHORIZED if self.call == Call::Connect => {
-                "check the user, the password and the channel's CHLAUTH rules"
-            }
-            sys::MQRC_NOT_AUTHORIZED => "the user lacks authority on this queue",
-            sys::MQRC_Q_MGR_NAME_ERROR => "the queue manager there has another name",
-            sys::MQRC_UNKNOWN_CHANNEL_NAME => "the queue manager has no such SVRCONN channel",
-            sys::MQRC_UNKNOWN_OBJECT_NAME => "no such queue is defined; names are case-sensitive",
-            sys::MQRC_OBJECT_IN_USE => {
-                "another reader has the queue open exclusively; if that is a frozen or cut-off worker, MQ \
-                 releases its locks when the channel's heartbeat times out"
-            }
-            sys::MQRC_Q_FULL => "the queue is full, at its MAXDEPTH",
-            sys::MQRC_MSG_TOO_BIG_FOR_Q => "the message is larger than the queue's MAXMSGL",
-            sys::MQRC_MSG_TOO_BIG_FOR_Q_MGR => "the message is larger than the queue manager's MAXMSGL",
-            sys::MQRC_MSG_TOO_BIG_FOR_CHANNEL | sys::MQRC_DATA_LENGTH_ERROR => {
-                "the message is larger than the channel's MAXMSGL"
-            }
-            _ => return None,
-        })
-    }
 }
 
 /// Reasons that an outage, a failover, a restart or a shortage gives, and that go away with it.
 const PASSING: &[i32] = &[
     sys::MQRC_BACKED_OUT,
     sys::MQRC_CALL_INTERRUPTED,
+    sys::MQRC_CCDT_URL_ERROR,
     sys::MQRC_CF_NOT_AVAILABLE,
     sys::MQRC_CF_STRUC_FAILED,
     sys::MQRC_CF_STRUC_IN_USE,
@@ -166,25 +169,48 @@ const PASSING: &[i32] = &[
     sys::MQRC_NOT_AUTHORIZED,
     sys::MQRC_OBJECT_CHANGED,
     sys::MQRC_OBJECT_IN_USE,
+    sys::MQRC_PUBLICATION_FAILURE,
+    sys::MQRC_PUBSUB_INHIBITED,
     sys::MQRC_Q_DELETED,
     sys::MQRC_Q_MGR_NOT_ACTIVE,
     sys::MQRC_Q_MGR_NOT_AVAILABLE,
     sys::MQRC_Q_MGR_QUIESCING,
     sys::MQRC_Q_MGR_STOPPING,
     sys::MQRC_RECONNECT_FAILED,
+    sys::MQRC_RECONNECT_QMID_MISMATCH,
     sys::MQRC_RECONNECT_Q_MGR_REQD,
     sys::MQRC_RECONNECT_TIMED_OUT,
     sys::MQRC_RESOURCE_PROBLEM,
     sys::MQRC_STANDBY_Q_MGR,
     sys::MQRC_STORAGE_NOT_AVAILABLE,
+    sys::MQRC_SUBSCRIPTION_IN_USE,
+    sys::MQRC_SUB_INHIBITED,
     sys::MQRC_UNEXPECTED_ERROR,
+];
+
+/// Reasons that a new certificate, on either side, can cure. Stores are read again for each attempt.
+const RENEWABLE: &[i32] = &[
+    sys::MQRC_KEY_REPOSITORY_ERROR,
+    sys::MQRC_SSL_ALREADY_INITIALIZED,
+    sys::MQRC_SSL_CERTIFICATE_REVOKED,
+    sys::MQRC_SSL_CERT_STORE_ERROR,
+    sys::MQRC_SSL_INITIALIZATION_ERROR,
+    sys::MQRC_SSL_PEER_NAME_MISMATCH,
 ];
 
 impl fmt::Display for MqError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { call, reason, object } = self;
-        write!(f, "{call} on {object} failed with reason {reason} {}", self.reason_name())?;
-        self.hint().map_or(Ok(()), |hint| write!(f, " ({hint})"))
+        let Self { call, reason, object, login } = self;
+        write!(
+            f,
+            "{call} on {object} failed with reason {reason} {} for {}",
+            self.reason_name(),
+            login.who()
+        )?;
+        if *reason == sys::MQRC_NOT_AUTHORIZED {
+            write!(f, ", {}", login.mode())?;
+        }
+        write!(f, " ({})", cure(*call, *reason).unwrap_or(LOOK_IT_UP))
     }
 }
 
@@ -221,7 +247,12 @@ mod tests {
     use super::*;
 
     fn error(call: Call, reason: i32) -> MqError {
-        MqError { call, reason, object: "queue Q".into() }
+        MqError {
+            call,
+            reason,
+            object: "queue Q".into(),
+            login: Login::User { name: "app".into(), asks_compatibility: false },
+        }
     }
 
     #[test]
@@ -246,10 +277,58 @@ mod tests {
     }
 
     #[test]
-    fn the_text_names_call_object_and_reason() {
+    fn the_text_names_call_object_reason_user_and_cure() {
         assert_eq!(
-            error(Call::Put, 2051).to_string(),
-            "MQPUT on queue Q failed with reason 2051 MQRC_PUT_INHIBITED"
+            error(Call::Get, 2016).to_string(),
+            "MQGET on queue Q failed with reason 2016 MQRC_GET_INHIBITED for user app (the queue or its alias has \
+             gets disabled; set GET(ENABLED))"
         );
+        assert!(error(Call::Get, 9999).to_string().contains("IBM's manual"));
+        for (login, expected) in [
+            (Login::None, "for this process's operating-system user, since no login is configured ("),
+            (Login::Token, "for the token's user, sent in an MQCSP ("),
+        ] {
+            assert!(MqError { login, ..error(Call::Open, 2035) }.to_string().contains(expected));
+        }
+    }
+
+    #[test]
+    fn each_plausible_reason_has_its_cure_and_its_remedy() {
+        let groups: [(Call, Remedy, &[i32]); 11] = [
+            (Call::Connect, Remedy::RetryLoginSlowly, &[2035, 2063, 2064]),
+            (
+                Call::Connect,
+                Remedy::Reconnect,
+                &[2009, 2025, 2059, 2381, 2391, 2393, 2399, 2401, 2537, 2538, 2543, 2600],
+            ),
+            (
+                Call::Connect,
+                Remedy::Fail,
+                &[2012, 2058, 2139, 2298, 2380, 2396, 2398, 2400, 2406, 2539, 2540, 2594, 2595],
+            ),
+            (Call::Open, Remedy::Reconnect, &[2017, 2035, 2042, 2189, 2268]),
+            (
+                Call::Open,
+                Remedy::Fail,
+                &[2001, 2045, 2063, 2082, 2085, 2086, 2087, 2092, 2101, 2184, 2196, 2459, 2547],
+            ),
+            (Call::Subscribe, Remedy::Reconnect, &[2035, 2429, 2503, 2531]),
+            (Call::Subscribe, Remedy::Fail, &[2425, 2434, 2436, 2459, 2510, 2524]),
+            (Call::Get, Remedy::Reconnect, &[2003, 2041, 2052, 2546, 2548, 2549, 2556]),
+            (Call::Put, Remedy::Reconnect, &[2003, 2502, 2549]),
+            (Call::Put, Remedy::WaitForQueue, &[2051, 2053, 2056, 2192]),
+            (
+                Call::Put,
+                Remedy::RejectMessage,
+                &[2010, 2013, 2027, 2029, 2030, 2031, 2050, 2142, 2218, 2334, 2421, 2478],
+            ),
+        ];
+        for (call, remedy, reasons) in groups {
+            for error in reasons.iter().map(|reason| error(call, *reason)) {
+                assert_eq!((error.remedy(), cure(call, error.reason).is_some()), (remedy, true), "{error}");
+            }
+        }
+        // AMS has taken the message, so nothing may be committed after this.
+        assert!(!error(Call::Get, 2063).leaves_work_intact());
     }
 }

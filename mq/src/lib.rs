@@ -4,6 +4,7 @@
 
 mod charset;
 mod connection;
+mod cure;
 mod destination;
 mod endpoint;
 mod error;
@@ -18,7 +19,7 @@ mod tls;
 pub use connection::{Access, Backout, Connection, Input, Put, Queue, describe};
 pub use destination::Destination;
 pub use endpoint::{
-    CcdtUrl, ConnectionNames, Credentials, Endpoint, Reconnect, SecurityExit, TableSurvey, Transport,
+    CcdtUrl, ConnectionNames, Credentials, Endpoint, Login, Reconnect, SecurityExit, TableSurvey, Transport,
     check_application_name, check_channel_name, check_object_name, check_queue_manager_name,
 };
 pub use error::{Call, MessageError, MqError, Remedy};

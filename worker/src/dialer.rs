@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use mqferry_mq::{Connection, Endpoint, Mqi, Remedy};
+use mqferry_mq::{Connection, Endpoint, Mqi};
 
 use crate::login::{LoginGate, Logins};
 use crate::task::{Backoff, Pace, Peer, Setback};
@@ -53,17 +53,11 @@ impl<'a> Dialer<'a> {
     pub fn connect(&self) -> Result<Connection, Setback> {
         let state = &mut *self.state.borrow_mut();
         let is_new = self.refresh(state)?;
-        let mut was_refused = None;
-        let outcome = state.gate.pass(|| {
-            let outcome = Connection::connect(self.mqi.clone(), &state.endpoint);
-            was_refused =
-                Some(outcome.as_ref().is_err_and(|error| error.remedy() == Remedy::RetryLoginSlowly));
-            outcome
-        });
-        match was_refused {
-            Some(false) => (state.rest, state.refusals) = (Duration::ZERO, LOOK_FOR_LOGIN),
-            _ if is_new || state.rest.is_zero() => state.rest = state.refusals.next(),
-            _ => {}
+        let outcome = state.gate.pass(|| Connection::connect(self.mqi.clone(), &state.endpoint));
+        if outcome.is_ok() || !state.gate.is_refusing() {
+            (state.rest, state.refusals) = (Duration::ZERO, LOOK_FOR_LOGIN);
+        } else if is_new || state.rest.is_zero() {
+            state.rest = state.refusals.next();
         }
         outcome
     }

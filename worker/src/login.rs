@@ -66,6 +66,10 @@ impl LoginGate {
         Self { task_started: earlier.task_started, ..self }
     }
 
+    pub fn is_refusing(&self) -> bool {
+        matches!(self.history.lock().last, Last::Refused { .. })
+    }
+
     /// Calls `connect` unless it is too soon. Tasks take turns until the login is known to work.
     pub fn pass<T>(&self, connect: impl FnOnce() -> Result<T, MqError>) -> Result<T, Setback> {
         let asked_at = Instant::now();

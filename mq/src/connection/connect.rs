@@ -6,11 +6,12 @@ use std::ffi::c_void;
 use libmqm_default as default;
 use libmqm_sys::{self as sys, MQLONG};
 
-use super::{Connection, Outcome, length, outcome};
+use super::{Connection, length, outcome};
+use crate::error::Subject;
 use crate::tls::{Lease, Refusal};
 use crate::{
-    Call, ConnectionNames, Credentials, Endpoint, MqError, Mqi, Reconnect, RepositoryContent, Transport,
-    field,
+    Call, ConnectionNames, Credentials, Endpoint, Login, MqError, Mqi, Reconnect, RepositoryContent,
+    Transport, field,
 };
 
 /// MQ's largest message. The channel's MAXMSGL is the smaller of the two sides'.
@@ -20,16 +21,14 @@ const HEARTBEAT_SECONDS: MQLONG = 1;
 
 impl Connection {
     pub fn connect(mqi: Mqi, endpoint: &Endpoint) -> Result<Self, MqError> {
-        let description = endpoint.to_string();
-        let error = |reason, object: &str| {
-            Outcome { completion: sys::MQCC_FAILED, reason }.error(Call::Connect, object)
-        };
+        let description = Subject { object: endpoint.place(), login: Login::of(endpoint) };
         let lease = endpoint.tls.as_ref().map(Lease::take).transpose().map_err(|refusal| match refusal {
-            Refusal::AnotherInUse => error(sys::MQRC_SSL_ALREADY_INITIALIZED, &description),
-            Refusal::Unwritable(why) => error(
-                sys::MQRC_KEY_REPOSITORY_ERROR,
-                &format!("{description}, whose key repository cannot be written ({why}),"),
-            ),
+            Refusal::AnotherInUse => description.error(Call::Connect, sys::MQRC_SSL_ALREADY_INITIALIZED),
+            Refusal::Unwritable(why) => {
+                let object =
+                    format!("{}, whose key repository cannot be written ({why}),", description.object);
+                description.about(object).error(Call::Connect, sys::MQRC_KEY_REPOSITORY_ERROR)
+            }
         })?;
         let mut options = sys::MQCNO { Options: connect_options(endpoint), ..default::MQCNO_DEFAULT };
         let mut channel;
@@ -76,7 +75,7 @@ impl Connection {
         let was_ignored = connected.reason == sys::MQRC_SSL_ALREADY_INITIALIZED;
         match &connection.tls {
             Some(lease) if !lease.confirm(was_ignored) => {
-                Err(error(connected.reason, &connection.description))
+                Err(connected.error(Call::Connect, &connection.description))
             }
             _ => Ok(connection),
         }

@@ -13,6 +13,7 @@ use libmqm_default as default;
 use libmqm_sys::{self as sys, MQLONG};
 pub use open::{Access, Input, Queue, describe};
 
+use crate::error::Subject;
 use crate::get_buffer::GetBuffer;
 use crate::{Call, Descriptor, Destination, Message, MqError, Mqi};
 
@@ -28,10 +29,10 @@ pub enum Put {
 pub struct Connection {
     mqi: Mqi,
     handle: sys::MQHCONN,
-    description: String,
+    description: Subject,
     buffer: GetBuffer,
     /// The queue of the asynchronous puts that MQSTAT has not been asked about yet.
-    unchecked_puts: Option<String>,
+    unchecked_puts: Option<Subject>,
     /// Given up only after MQDISC, because fields are dropped last.
     tls: Option<crate::tls::Lease>,
     /// An MQ handle belongs to the thread that connected.
@@ -51,21 +52,21 @@ struct Outcome {
 }
 
 impl Outcome {
-    fn error(&self, call: Call, object: &str) -> MqError {
-        MqError { call, reason: self.reason, object: object.into() }
+    fn error(&self, call: Call, object: &Subject) -> MqError {
+        object.error(call, self.reason)
     }
 
-    fn ok(&self, call: Call, object: &str) -> Result<(), MqError> {
+    fn ok(&self, call: Call, object: &Subject) -> Result<(), MqError> {
         if self.completion == sys::MQCC_OK { Ok(()) } else { Err(self.error(call, object)) }
     }
 
-    fn ok_or_warning(&self, call: Call, object: &str) -> Result<(), MqError> {
+    fn ok_or_warning(&self, call: Call, object: &Subject) -> Result<(), MqError> {
         if self.completion == sys::MQCC_WARNING { Ok(()) } else { self.ok(call, object) }
     }
 }
 
 impl Connection {
-    fn new(mqi: Mqi, handle: sys::MQHCONN, description: String) -> Self {
+    fn new(mqi: Mqi, handle: sys::MQHCONN, description: Subject) -> Self {
         Self {
             mqi,
             handle,
@@ -202,8 +203,7 @@ impl Connection {
         })
         .ok(Call::Stat, &self.description)?;
         let failed = status.PutFailureCount > 0 || status.CompCode == sys::MQCC_FAILED;
-        let failure =
-            failed.then(|| MqError { call: Call::Put, reason: status.Reason, object: queue.clone() });
+        let failure = failed.then(|| queue.error(Call::Put, status.Reason));
         self.unchecked_puts = None;
         Ok(failure)
     }

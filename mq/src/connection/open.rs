@@ -4,6 +4,7 @@ use libmqm_default as default;
 use libmqm_sys::{self as sys, MQLONG};
 
 use super::{Connection, length, outcome};
+use crate::error::Subject;
 use crate::{Call, Destination, MqError, field};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +32,7 @@ pub struct Input {
 #[derive(Debug)]
 pub struct Queue {
     pub(super) handle: sys::MQHOBJ,
-    pub(super) description: String,
+    pub(super) description: Subject,
     /// Which context fields a put takes from its message.
     pub(super) context: MQLONG,
     /// Further options of each get.
@@ -49,7 +50,7 @@ impl Queue {
         self.get_options & sys::MQGMO_COMPLETE_MSG != 0
     }
 
-    fn new(handle: sys::MQHOBJ, description: String) -> Self {
+    fn new(handle: sys::MQHOBJ, description: Subject) -> Self {
         Self { handle, description, context: sys::MQPMO_NONE, get_options: sys::MQGMO_NONE }
     }
 }
@@ -123,7 +124,8 @@ impl Connection {
             object.Version = sys::MQOD_VERSION_4;
             (object.ObjectString, object.SelectionString) = (lend(topic), lend(selector));
         }
-        let (options, description) = (options | sys::MQOO_FAIL_IF_QUIESCING, describe(destination));
+        let (options, description) =
+            (options | sys::MQOO_FAIL_IF_QUIESCING, self.description.about(describe(destination)));
         let mut handle = sys::MQHO_UNUSABLE_HOBJ;
         // SAFETY: the MQOD points only to the topic and the selector, which outlive the call.
         outcome(|cc, rc| unsafe { self.mqi.MQOPEN(self.handle, &mut object, options, &mut handle, cc, rc) })
@@ -149,10 +151,10 @@ impl Connection {
             SelectionString: lend(input.selector.as_deref()),
             ..default::MQSD_DEFAULT
         };
-        let description = match &input.subscription {
+        let description = self.description.about(match &input.subscription {
             Some(name) => format!("subscription {name} to topic {topic}"),
             None => describe(&input.destination),
-        };
+        });
         let (mut queue, mut handle) = (sys::MQHO_NONE, sys::MQHO_UNUSABLE_HOBJ);
         // SAFETY: the MQSD points only to texts that outlive the call, and offers no room to write in them.
         outcome(|cc, rc| unsafe {

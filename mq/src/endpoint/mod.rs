@@ -2,6 +2,7 @@
 
 mod ccdt;
 mod exit;
+mod login;
 mod names;
 mod table;
 
@@ -9,6 +10,7 @@ use std::fmt;
 
 pub use ccdt::CcdtUrl;
 pub use exit::SecurityExit;
+pub use login::Login;
 pub(crate) use names::check_text;
 pub use names::{
     ConnectionNames, check_application_name, check_channel_name, check_object_name, check_queue_manager_name,

@@ -131,6 +131,71 @@ mod tests {
         }
     }
 
+    fn rounds() -> u64 {
+        std::env::var("MQFERRY_CASES").map_or(5000, |rounds| rounds.parse().unwrap())
+    }
+
+    #[test]
+    fn every_spelling_of_a_list_gives_the_same_hosts_and_ports_in_order() {
+        for seed in 0..rounds() {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let (mut typed, mut expected) = (Vec::new(), Vec::new());
+            for _ in 0..random.usize(1..6) {
+                let host =
+                    random.choice(["mq", "a-b.example", "10.0.0.1", "::1", "fe80::1%eth0", "A_1"]).unwrap();
+                let bracketed = if host.contains(':') { format!("[{host}]") } else { host.into() };
+                let (port, blank) = (random.u16(1..), random.choice(["", " ", "\t", "\r\n"]).unwrap());
+                let (entry, port) = match random.u8(..4) {
+                    0 => (format!("{host}{blank}({blank}{port}{blank})"), port),
+                    1 => (format!("{bracketed}:{port}"), port),
+                    2 => (bracketed, 1414),
+                    _ => (host.into(), 1414),
+                };
+                typed.push(format!("{blank}{entry}{blank}"));
+                expected.push(format!("{host}({port})"));
+            }
+            assert_eq!(typed.join(",").parse(), Ok(ConnectionNames(expected.join(","))), "seed {seed}");
+        }
+    }
+
+    #[test]
+    fn any_text_is_refused_or_becomes_a_list_that_fits_mq_and_reads_back() {
+        let pieces = [
+            "a",
+            "1414",
+            "0",
+            "65536",
+            "+1",
+            "(",
+            ")",
+            ":",
+            "::",
+            "[",
+            "]",
+            ",",
+            " ",
+            "é",
+            "\0",
+            "%",
+            &"h".repeat(90),
+        ];
+        let mut accepted = 0;
+        for seed in 0..rounds() {
+            let mut random = fastrand::Rng::with_seed(seed);
+            let typed: String =
+                (0..random.usize(..9)).map(|_| pieces[random.usize(..pieces.len())]).collect();
+            let Ok(names) = typed.parse::<ConnectionNames>() else { continue };
+            accepted += 1;
+            assert!(names.0.len() <= 264 && names.0.bytes().all(|byte| byte.is_ascii_graphic()), "{typed:?}");
+            for entry in names.0.split(',') {
+                let (host, port) = entry.strip_suffix(')').unwrap().split_once('(').unwrap();
+                assert!(!host.is_empty() && port.parse::<u16>().unwrap() > 0, "{typed:?}");
+            }
+            assert_eq!(names.0.parse(), Ok(names.clone()), "{typed:?}");
+        }
+        assert!(accepted > rounds() / 50);
+    }
+
     #[test]
     fn a_name_too_long_for_its_field_is_refused() {
         assert!(check_object_name(&"Q".repeat(48)).is_ok());

@@ -6,6 +6,7 @@
 mod auto_restart;
 mod cluster;
 mod commands;
+mod connections;
 mod dead_letters;
 mod flow;
 mod kafka;

@@ -1,27 +1,45 @@
 //! Validates a config that is meant for another machine, whose files and secrets need not be here.
 
 use super::{Config, Invalid, Validated, WorkerDefaults, with_providers};
-use crate::providers::Resolved;
 
 /// With a number after it, this takes an unresolved reference's place. It is a valid name of anything.
-pub(crate) const STAND_IN: &str = "UNRESOLVED";
+pub(super) const STAND_IN: &str = "UNRESOLVED";
+/// Where a word will not do, such as in an address's port.
+const FIRST_NUMBER: usize = 60_000;
 
 /// As [`super::validate`], but what only this machine lacks is a warning. The result cannot be run.
 pub fn validate_elsewhere(config: &Config, defaults: &WorkerDefaults) -> Result<Validated, Invalid> {
     let defaults = defaults.clone().elsewhere();
-    let (mut resolved, unresolved) =
-        defaults.providers().resolve_or_stand_in(config, STAND_IN).map_err(Invalid::Keys)?;
-    let mut outcome = with_providers::validate_resolved(config, &resolved, &defaults);
-    // No word can stand in for a number or a choice, but the key's default can.
-    if let Err(Invalid::Keys(problems)) = &outcome {
-        let Resolved { config: values, .. } = &mut resolved;
-        for problem in problems.iter().filter(|problem| unresolved.iter().any(|(key, _)| *key == problem.key))
-        {
-            values.remove(&problem.key);
+    // A key that refuses a word gets a number. One that refuses that too is left at its default.
+    let (mut take_no_word, mut take_neither) = (Vec::new(), Vec::new());
+    loop {
+        let (mut keys, mut warnings) = (Vec::new(), Vec::new());
+        let stand_in = |key: &str, reference: &str, why: &str| {
+            keys.push(key.to_owned());
+            warnings.push(format!(
+                "{reference} in {key} is not checked, because it cannot be resolved here: {why}."
+            ));
+            Some(match take_no_word.iter().any(|known| known == key) {
+                true => (FIRST_NUMBER + keys.len()).to_string(),
+                false => format!("{STAND_IN}{}", keys.len()),
+            })
+        };
+        let mut resolved = defaults.providers().resolve_or(config, stand_in).map_err(Invalid::Keys)?;
+        resolved.config.retain(|key, _| !take_neither.contains(key));
+        let problems = match with_providers::validate_resolved(config, &resolved, &defaults) {
+            Ok(validated) => {
+                return Ok(Validated { warnings: [validated.warnings, warnings].concat(), ..validated });
+            }
+            Err(Invalid::Keys(problems)) => problems,
+            Err(other) => return Err(other),
+        };
+        keys.dedup();
+        keys.retain(|key| !take_neither.contains(key) && problems.iter().any(|problem| problem.key == *key));
+        if keys.is_empty() {
+            return Err(Invalid::Keys(problems));
         }
-        outcome = with_providers::validate_resolved(config, &resolved, &defaults);
+        for key in keys {
+            if take_no_word.contains(&key) { take_neither.push(key) } else { take_no_word.push(key) }
+        }
     }
-    let mut validated = outcome?;
-    validated.warnings.extend(unresolved.into_iter().map(|(_, warning)| warning));
-    Ok(validated)
 }

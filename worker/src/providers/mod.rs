@@ -42,24 +42,8 @@ impl Providers {
         self.resolve_or(config, |_, _, _| None)
     }
 
-    /// A reference that cannot be resolved becomes `word` and a number, and gives its key and a warning.
-    pub fn resolve_or_stand_in(
-        &self,
-        config: &Config,
-        word: &str,
-    ) -> Result<(Resolved, Vec<(String, String)>), Vec<Problem>> {
-        let mut unresolved = Vec::new();
-        let resolved = self.resolve_or(config, |key, reference, why| {
-            unresolved.push((
-                key.into(),
-                format!("{reference} in {key} is not checked, because it cannot be resolved here: {why}."),
-            ));
-            Some(format!("{word}{}", unresolved.len()))
-        })?;
-        Ok((resolved, unresolved))
-    }
-
-    fn resolve_or(
+    /// `stand_in` is told the key, the reference and why it cannot be resolved, and may give a value after all.
+    pub fn resolve_or(
         &self,
         config: &Config,
         mut stand_in: impl FnMut(&str, &str, &str) -> Option<String>,
