@@ -5,7 +5,7 @@ import com.fasterxml.jackson.databind.node.NullNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.ibm.mq.MQException;
 import com.ibm.mq.jms.MQConnectionFactory;
-import com.ibm.mq.jms.MQQueue;
+import com.ibm.mq.jms.MQDestination;
 import com.ibm.msg.client.wmq.WMQConstants;
 import java.io.File;
 import java.nio.charset.StandardCharsets;
@@ -13,6 +13,8 @@ import java.util.Collections;
 import java.util.Enumeration;
 import java.util.HashMap;
 import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -23,10 +25,11 @@ import javax.jms.JMSConsumer;
 import javax.jms.JMSContext;
 import javax.jms.JMSException;
 import javax.jms.JMSProducer;
-import javax.jms.JMSRuntimeException;
 import javax.jms.MapMessage;
 import javax.jms.Message;
 import javax.jms.MessageEOFException;
+import javax.jms.ObjectMessage;
+import javax.jms.Queue;
 import javax.jms.QueueBrowser;
 import javax.jms.StreamMessage;
 import javax.jms.TextMessage;
@@ -36,12 +39,21 @@ import javax.jms.TextMessage;
  *
  * <p>Arguments: a port, a file with a JSON array of steps, and a file for the array of results.
  * A step's "do" is put (queue, messages), get (queue, count, selector), poll (queue, millis),
- * browse (queue), commit or rollback. With "mayFail", an MQ error is the result: {"reason": code}.
+ * browse (queue), commit or rollback. "queue" is a name, or a queue's or a topic's URI. A step may set
+ * its destination's "bodyStyle" (jms or mq), "mqmd" (to read and write the descriptor) and "context"
+ * (identity or all). With "mayFail", an MQ error is the result, {"reason": code}, and so is any other
+ * refusal by the client, {"error": text}.
  *
  * <p>A message has a "type": text ("text", which may be null), bytes ("hex"), map ("map"), stream
- * ("stream") or none. It may have "properties", "correlationId", "priority", "persistent",
- * "timeToLive", "replyTo", "ccsid", and "rfh2": false for a receiver that is not JMS. One that was
- * received also has "body": what getBody gives, as text.
+ * ("stream"), object ("text", sent as a serialized String) or none. It may have "properties",
+ * "correlationId", "correlationIdHex", "jmsType", "priority", "persistent", "timeToLive", "replyTo",
+ * "ccsid", and "rfh2": false for a receiver that is not JMS. One that was received also has "body":
+ * what getBody gives, as text.
+ *
+ * <p>For exact types and order, "properties" and "map" may be arrays of [name, type, text], and a
+ * stream's element may be [type, text]. A received message has these forms in "typedProperties",
+ * "typedMap" and "typedStream". The types are null, boolean, byte, short, integer, long, float, double,
+ * string, character and bytes (in hex).
  */
 public final class JmsPeer {
     private static final ObjectMapper JSON = new ObjectMapper();
@@ -78,13 +90,16 @@ public final class JmsPeer {
     private JsonNode attempt(JsonNode step) throws JMSException {
         try {
             return run(step);
-        } catch (JMSException | JMSRuntimeException failure) {
+        } catch (JMSException | RuntimeException failure) {
+            if (!step.path("mayFail").asBoolean()) {
+                throw failure;
+            }
             for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
-                if (step.path("mayFail").asBoolean() && cause instanceof MQException error) {
+                if (cause instanceof MQException error) {
                     return JSON.createObjectNode().put("reason", error.getReason());
                 }
             }
-            throw failure;
+            return JSON.createObjectNode().put("error", Objects.toString(failure.getMessage(), failure.toString()));
         }
     }
 
@@ -94,7 +109,7 @@ public final class JmsPeer {
         switch (step.get("do").asText()) {
             case "put" -> {
                 for (JsonNode message : step.get("messages")) {
-                    messages.add(put(queue, message));
+                    messages.add(put(destination(step), message));
                 }
             }
             case "get" -> {
@@ -111,7 +126,7 @@ public final class JmsPeer {
                 return message == null ? NullNode.getInstance() : describe(message);
             }
             case "browse" -> {
-                try (QueueBrowser browser = context.createBrowser(context.createQueue(queue))) {
+                try (QueueBrowser browser = context.createBrowser((Queue) destination(step))) {
                     for (Enumeration<?> all = browser.getEnumeration(); all.hasMoreElements(); ) {
                         messages.add(describe((Message) all.nextElement()));
                     }
@@ -119,20 +134,44 @@ public final class JmsPeer {
             }
             case "commit" -> context.commit();
             case "rollback" -> context.rollback();
-            default -> throw new IllegalArgumentException("Unknown step " + step);
+            default -> throw new IllegalStateException("Unknown step " + step);
         }
         return messages;
     }
 
-    private JMSConsumer consumer(JsonNode step) {
-        String queue = step.get("queue").asText();
+    private JMSConsumer consumer(JsonNode step) throws JMSException {
         String selector = step.path("selector").textValue();
-        return consumers.computeIfAbsent(
-                queue + " " + selector, key -> context.createConsumer(context.createQueue(queue), selector));
+        String key = step.get("queue") + " " + selector + " " + step.get("bodyStyle") + " " + step.get("mqmd");
+        if (!consumers.containsKey(key)) {
+            consumers.put(key, context.createConsumer(destination(step), selector));
+        }
+        return consumers.get(key);
     }
 
-    private JsonNode put(String queueName, JsonNode wanted) throws JMSException {
-        MQQueue queue = (MQQueue) context.createQueue(queueName);
+    private MQDestination named(String name) {
+        return (MQDestination) (name.startsWith("topic://") ? context.createTopic(name) : context.createQueue(name));
+    }
+
+    private MQDestination destination(JsonNode step) throws JMSException {
+        MQDestination destination = named(step.get("queue").asText());
+        if (step.has("bodyStyle")) {
+            destination.setMessageBodyStyle(step.get("bodyStyle").asText().equals("mq")
+                    ? WMQConstants.WMQ_MESSAGE_BODY_MQ
+                    : WMQConstants.WMQ_MESSAGE_BODY_JMS);
+        }
+        if (step.path("mqmd").asBoolean()) {
+            destination.setMQMDReadEnabled(true);
+            destination.setMQMDWriteEnabled(true);
+        }
+        if (step.has("context")) {
+            destination.setMQMDMessageContext(step.get("context").asText().equals("all")
+                    ? WMQConstants.WMQ_MDCTX_SET_ALL_CONTEXT
+                    : WMQConstants.WMQ_MDCTX_SET_IDENTITY_CONTEXT);
+        }
+        return destination;
+    }
+
+    private JsonNode put(MQDestination queue, JsonNode wanted) throws JMSException {
         if (!wanted.path("rfh2").asBoolean(true)) {
             queue.setTargetClient(WMQConstants.WMQ_CLIENT_NONJMS_MQ);
         }
@@ -140,14 +179,20 @@ public final class JmsPeer {
             queue.setCCSID(wanted.get("ccsid").asInt());
         }
         Message message = build(wanted);
-        for (Map.Entry<String, JsonNode> property : wanted.path("properties").properties()) {
-            message.setObjectProperty(property.getKey(), plain(property.getValue()));
+        for (Map.Entry<String, Object> property : entries(wanted.path("properties")).entrySet()) {
+            message.setObjectProperty(property.getKey(), property.getValue());
         }
         if (wanted.hasNonNull("correlationId")) {
             message.setJMSCorrelationID(wanted.get("correlationId").asText());
         }
+        if (wanted.hasNonNull("correlationIdHex")) {
+            message.setJMSCorrelationIDAsBytes(HexFormat.of().parseHex(wanted.get("correlationIdHex").asText()));
+        }
+        if (wanted.hasNonNull("jmsType")) {
+            message.setJMSType(wanted.get("jmsType").asText());
+        }
         if (wanted.hasNonNull("replyTo")) {
-            message.setJMSReplyTo(context.createQueue(wanted.get("replyTo").asText()));
+            message.setJMSReplyTo(named(wanted.get("replyTo").asText()));
         }
         boolean persistent = wanted.path("persistent").asBoolean(true);
         JMSProducer producer = context.createProducer()
@@ -170,20 +215,22 @@ public final class JmsPeer {
                 return bytes;
             case "map":
                 MapMessage map = context.createMapMessage();
-                for (Map.Entry<String, JsonNode> entry : wanted.path("map").properties()) {
-                    map.setObject(entry.getKey(), plain(entry.getValue()));
+                for (Map.Entry<String, Object> entry : entries(wanted.path("map")).entrySet()) {
+                    map.setObject(entry.getKey(), entry.getValue());
                 }
                 return map;
             case "stream":
                 StreamMessage stream = context.createStreamMessage();
                 for (JsonNode element : wanted.path("stream")) {
-                    stream.writeObject(plain(element));
+                    stream.writeObject(element.isArray() ? typed(element.get(0), element.get(1)) : plain(element));
                 }
                 return stream;
+            case "object":
+                return context.createObjectMessage(wanted.path("text").textValue());
             case "none":
                 return context.createMessage();
             default:
-                throw new IllegalArgumentException("Unknown type of message " + wanted.get("type"));
+                throw new IllegalStateException("Unknown type of message " + wanted.get("type"));
         }
     }
 
@@ -191,10 +238,50 @@ public final class JmsPeer {
         return JSON.convertValue(value, Object.class);
     }
 
+    private static Map<String, Object> entries(JsonNode given) {
+        Map<String, Object> entries = new LinkedHashMap<>();
+        if (given.isArray()) {
+            given.forEach(entry -> entries.put(entry.get(0).asText(), typed(entry.get(1), entry.get(2))));
+        } else {
+            given.properties().forEach(entry -> entries.put(entry.getKey(), plain(entry.getValue())));
+        }
+        return entries;
+    }
+
+    private static Object typed(JsonNode type, JsonNode value) {
+        String text = value.asText();
+        return switch (type.asText()) {
+            case "null" -> null;
+            case "boolean" -> Boolean.valueOf(text);
+            case "byte" -> Byte.valueOf(text);
+            case "short" -> Short.valueOf(text);
+            case "integer" -> Integer.valueOf(text);
+            case "long" -> Long.valueOf(text);
+            case "float" -> Float.valueOf(text);
+            case "double" -> Double.valueOf(text);
+            case "string" -> text;
+            case "character" -> text.charAt(0);
+            case "bytes" -> HexFormat.of().parseHex(text);
+            default -> throw new IllegalStateException("Unknown type " + type);
+        };
+    }
+
+    private static String text(Object value) {
+        return value instanceof byte[] bytes ? HexFormat.of().formatHex(bytes) : Objects.toString(value, null);
+    }
+
+    private static void addTyped(ArrayNode entry, Object value) {
+        String type = value == null ? "null" : value instanceof byte[] ? "bytes" : value.getClass().getSimpleName();
+        entry.add(type.toLowerCase(Locale.ROOT)).add(text(value));
+    }
+
     private static JsonNode describe(Message message) throws JMSException {
         ObjectNode description = describeBody(message)
                 .put("messageId", message.getJMSMessageID())
                 .put("correlationId", message.getJMSCorrelationID())
+                .put("correlationIdHex", text(message.getJMSCorrelationIDAsBytes()))
+                .put("jmsType", message.getJMSType())
+                .put("deliveryMode", message.getJMSDeliveryMode())
                 .put("timestamp", message.getJMSTimestamp())
                 .put("priority", message.getJMSPriority())
                 .put("persistent", message.getJMSDeliveryMode() == DeliveryMode.PERSISTENT)
@@ -203,12 +290,11 @@ public final class JmsPeer {
                 .put("replyTo", Objects.toString(message.getJMSReplyTo(), null))
                 .put("destination", Objects.toString(message.getJMSDestination(), null));
         ObjectNode properties = description.putObject("properties");
+        ArrayNode typed = description.putArray("typedProperties");
         for (Object name : Collections.list((Enumeration<?>) message.getPropertyNames())) {
             Object value = message.getObjectProperty((String) name);
-            String text = value instanceof byte[] bytes
-                    ? HexFormat.of().formatHex(bytes)
-                    : Objects.toString(value, null);
-            properties.put((String) name, text);
+            properties.put((String) name, text(value));
+            addTyped(typed.addArray().add((String) name), value);
         }
         return description;
     }
@@ -228,20 +314,28 @@ public final class JmsPeer {
         }
         if (message instanceof MapMessage map) {
             ObjectNode entries = body.put("type", "map").putObject("map");
+            ArrayNode typed = body.putArray("typedMap");
             for (Object name : Collections.list((Enumeration<?>) map.getMapNames())) {
                 entries.putPOJO((String) name, map.getObject((String) name));
+                addTyped(typed.addArray().add((String) name), map.getObject((String) name));
             }
             return body;
         }
         if (message instanceof StreamMessage stream) {
             ArrayNode elements = body.put("type", "stream").putArray("stream");
+            ArrayNode typed = body.putArray("typedStream");
             try {
                 while (true) {
-                    elements.addPOJO(stream.readObject());
+                    Object element = stream.readObject();
+                    elements.addPOJO(element);
+                    addTyped(typed.addArray(), element);
                 }
             } catch (MessageEOFException end) {
                 return body;
             }
+        }
+        if (message instanceof ObjectMessage object) {
+            return body.put("type", "object").put("text", text(object.getObject()));
         }
         return body.put("type", "none");
     }
