@@ -24,23 +24,25 @@ pub(crate) fn decode_shared(
     shared.map_or_else(|| decode(bytes, ccsid, little_endian).map(|text| text.into_owned().into()), Ok)
 }
 
-/// `little_endian` is the message's integer encoding, which also orders UTF-16 that has no mark.
+/// The set in which the client reads and writes `ccsid`. `little_endian` is the message's integer encoding,
+/// which also orders UTF-16 that has no mark.
+pub(crate) fn ordered(ccsid: i32, little_endian: bool) -> Result<Charset, MessageError> {
+    of(ccsid).map(|set| if set == Charset::UTF_16 && little_endian { Charset::UTF_16LE_BOM } else { set })
+}
+
+/// The CCSID that labels text which was written in `set`.
+pub(crate) fn label(set: Charset) -> Option<i32> {
+    if set == Charset::UTF_16LE_BOM { Charset::UTF_16 } else { set }.ccsid()
+}
+
 pub(crate) fn decode(bytes: &[u8], ccsid: i32, little_endian: bool) -> Result<Cow<'_, str>, MessageError> {
-    let charset = match of(ccsid)? {
-        Charset::UTF_16 if little_endian => Charset::UTF_16LE_BOM,
-        charset => charset,
-    };
-    charset.decode(bytes).map_err(|error| MessageError::MalformedText { ccsid, offset: error.offset })
+    let decoded = ordered(ccsid, little_endian)?.decode(bytes);
+    decoded.map_err(|error| MessageError::MalformedText { ccsid, offset: error.offset })
 }
 
 /// Text that the set spells as UTF-8 does is not copied.
-pub(crate) fn encode(text: ByteString, ccsid: i32, little_endian: bool) -> Result<Bytes, MessageError> {
-    let charset = match of(ccsid)? {
-        Charset::UTF_16 if little_endian => Charset::UTF_16LE,
-        Charset::UTF_16 => Charset::UTF_16BE,
-        charset => charset,
-    };
-    match charset.encode(&text) {
+pub(crate) fn encode(text: ByteString, set: Charset, ccsid: i32) -> Result<Bytes, MessageError> {
+    match set.encode(&text) {
         Ok(Cow::Borrowed(_)) => Ok(text.into_bytes()),
         Ok(Cow::Owned(bytes)) => Ok(bytes.into()),
         Err(error) => Err(MessageError::UnmappableText { ccsid, offset: error.offset }),
@@ -68,7 +70,7 @@ mod tests {
         assert_eq!(decode(b"\x00a\x00", 1200, false), at(1200, 2));
         assert_eq!(decode(b"a", 7, false), Err(MessageError::UnsupportedCharset(7)));
         assert_eq!(
-            encode("a€".into(), 37, false),
+            encode("a€".into(), of(37).unwrap(), 37),
             Err(MessageError::UnmappableText { ccsid: 37, offset: 1 })
         );
     }

@@ -227,7 +227,7 @@ pub enum MessageError {
     MalformedText { ccsid: i32, offset: usize },
     #[error("CCSID {ccsid} lacks the character at byte {offset} of its text")]
     UnmappableText { ccsid: i32, offset: usize },
-    #[error("its JMS {kind} body is damaged: {why}")]
+    #[error("its JMS {kind} body is not valid: {why}")]
     MalformedBody { kind: &'static str, why: &'static str },
     /// A property, or a header field such as `JMSCorrelationID`.
     #[error("its property {name:?} is not valid: {why}")]

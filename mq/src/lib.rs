@@ -10,6 +10,7 @@ mod endpoint;
 mod error;
 mod field;
 mod get_buffer;
+mod hash_order;
 pub mod jms;
 mod library;
 mod message;
@@ -17,7 +18,7 @@ mod rfh2;
 mod tls;
 
 pub use connection::{Access, Backout, Connection, Input, Put, Queue, describe};
-pub use destination::Destination;
+pub use destination::{Destination, MessageContext};
 pub use endpoint::{
     CcdtUrl, ConnectionNames, Credentials, Endpoint, Login, Reconnect, SecurityExit, TableSurvey, Transport,
     check_application_name, check_channel_name, check_object_name, check_queue_manager_name,

@@ -162,7 +162,11 @@ impl Descriptor {
             field::padded(format!("{}{:02}", time.strftime("%H%M%S"), millis.rem_euclid(1000) / 10));
     }
 
+    /// A topic has no place in the descriptor.
     pub(crate) fn set_reply_to(&mut self, destination: &Destination) {
+        if destination.topic_string().is_some() {
+            return;
+        }
         self.0.MsgType = sys::MQMT_REQUEST;
         self.0.ReplyToQ = field::padded(destination.queue());
         self.0.ReplyToQMgr = field::padded(destination.queue_manager());

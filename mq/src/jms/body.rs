@@ -1,10 +1,13 @@
 //! The six kinds of JMS body.
 
+use std::collections::HashSet;
+
 use bytes::Bytes;
 use bytestring::ByteString;
 
 use super::Property;
-use crate::rfh2::xml::{Document, Fault};
+use crate::hash_order;
+use crate::rfh2::xml::{Document, Fault, Leaf};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -76,7 +79,8 @@ impl Body {
             Self::None => Err(Bytes::new()),
             Self::Bytes(bytes) | Self::Object(bytes) => Err(bytes),
             Self::Text(text) => Ok(text),
-            Self::Map(entries) => {
+            Self::Map(mut entries) => {
+                hash_order::sort(&mut entries);
                 let mut xml = String::from("<map>");
                 entries.iter().for_each(|(name, value)| value.write("elt", Some(name), &mut xml));
                 Ok((xml + "</map>").into())
@@ -89,21 +93,50 @@ impl Body {
         }
     }
 
+    /// Refuses what a JMS consumer could not read back.
+    pub(super) fn check(&self) -> Result<(), Fault> {
+        let check = |value: &Property| match value {
+            Property::Char(c) if c.len_utf16() > 1 => Err("a char is beyond U+FFFF"),
+            _ => Ok(()),
+        };
+        match self {
+            Self::Map(entries) => {
+                if entries.iter().any(|(name, _)| name.is_empty() || name.contains('"')) {
+                    return Err("a name is empty, or holds a double quote");
+                }
+                check_distinct(entries)?;
+                entries.iter().try_for_each(|(_, value)| check(value))
+            }
+            Self::Stream(values) => values.iter().try_for_each(check),
+            _ => Ok(()),
+        }
+    }
+
     /// An entry is named by an attribute or, in the older style, by its tag.
     pub(super) fn read_map(xml: &str) -> Result<Self, Fault> {
-        let entries = open(xml, "map")?.map(|leaf| {
-            let leaf = leaf?;
-            let value = Property::read(&leaf)?;
-            Ok((leaf.attributes.name.unwrap_or(leaf.path).into_owned(), value))
-        });
-        entries.collect::<Result<_, _>>().map(Self::Map)
+        let mut entries = elements(xml, "map", |leaf| {
+            Ok((leaf.attributes.name.unwrap_or(&leaf.path).to_owned(), Property::read(leaf)?))
+        })?;
+        check_distinct(&entries)?;
+        hash_order::sort(&mut entries);
+        Ok(Self::Map(entries))
     }
 
     pub(super) fn read_stream(xml: &str) -> Result<Self, Fault> {
-        open(xml, "stream")?.map(|leaf| Property::read(&leaf?)).collect::<Result<_, _>>().map(Self::Stream)
+        elements(xml, "stream", Property::read).map(Self::Stream)
     }
 }
 
-fn open<'a>(xml: &'a str, root: &str) -> Result<Document<'a>, Fault> {
-    Some(Document::open(xml)?).filter(|document| document.root == root).ok_or("it starts with another tag")
+fn check_distinct(entries: &[(String, Property)]) -> Result<(), Fault> {
+    let mut names = HashSet::new();
+    if entries.iter().all(|(name, _)| names.insert(name)) { Ok(()) } else { Err("a name is repeated") }
+}
+
+fn elements<T>(xml: &str, root: &str, read: fn(&Leaf) -> Result<T, Fault>) -> Result<Vec<T>, Fault> {
+    let document = Document::open(xml)?;
+    if document.root != root {
+        return Err("it starts with another tag");
+    }
+    let flat = |leaf: Leaf| if leaf.is_nested { Err("an element holds others") } else { read(&leaf) };
+    document.map(|leaf| flat(leaf?)).collect()
 }

@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Body, Property, id};
+use super::{Body, Property, id, reserved};
 use crate::{Destination, MessageError};
+
+pub(super) const DEFAULT_PRIORITY: i32 = 4;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Draft {
@@ -26,20 +28,18 @@ impl Draft {
             reply_to: None,
             jms_type: None,
             time_to_live: None,
-            priority: 4,
+            priority: DEFAULT_PRIORITY,
         }
     }
 
+    /// Of two values under one name, the later counts.
     pub fn set_property(&mut self, name: &str, value: Property) -> Result<(), MessageError> {
-        let is_part = |c: char| c.is_alphanumeric() || "_$.".contains(c);
-        if !name.starts_with(|c: char| c.is_alphabetic() || "_$".contains(c)) || !name.chars().all(is_part) {
-            return Err(MessageError::property(name, "its name is not a Java identifier"));
-        }
-        self.properties.retain(|(known, _)| known != name);
+        let value = reserved::admit(name, value).map_err(|why| MessageError::property(name, why))?;
         self.properties.push((name.into(), value));
         Ok(())
     }
 
+    /// The RFH2 holds all of it, and the descriptor its first 24 bytes.
     pub fn set_correlation_id(&mut self, text: &str) -> Result<(), MessageError> {
         let bytes = id::bytes_of(text)
             .ok_or_else(|| MessageError::property("JMSCorrelationID", "only hex digits may follow ID:"))?;
@@ -56,6 +56,7 @@ impl Draft {
         self.reply_to = Some(destination);
     }
 
+    /// `mcd://domain/set/type?format=name` names a domain in place of JMS's own.
     pub fn set_type(&mut self, jms_type: &str) {
         self.jms_type = Some(jms_type.into());
     }

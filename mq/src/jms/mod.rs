@@ -2,11 +2,15 @@
 
 mod body;
 mod draft;
+mod envelope;
 pub(crate) mod id;
 mod properties;
 mod property;
 mod received;
+mod reserved;
 mod sender;
+#[cfg(test)]
+mod tests;
 
 pub use body::{Body, Kind};
 use bytes::Bytes;
@@ -40,7 +44,10 @@ pub fn read_raw(message: &Message) -> Result<Raw, MessageError> {
     })
 }
 
-/// Whether the message is still wrapped by Advanced Message Security.
+/// Whether the message is still wrapped by Advanced Message Security: it has no format, and starts with
+/// the name of AMS's header. IBM's manual gives that name, but not the header's layout.
 pub fn looks_protected(message: &Message) -> bool {
-    message.descriptor.format() == Format::NONE && message.data.starts_with(b"PDMQ")
+    Headers::parse(&message.data, message.descriptor.layout()).is_ok_and(|headers| {
+        headers.body.format == Format::NONE && message.data[headers.body_offset..].starts_with(b"PDMQ")
+    })
 }

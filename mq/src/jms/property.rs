@@ -18,7 +18,7 @@ pub enum Property {
     Double(f64),
     String(String),
     Bytes(Bytes),
-    /// Only in a map or a stream.
+    /// JMS sends one only in a map or a stream.
     Char(char),
 }
 
@@ -49,14 +49,41 @@ impl Property {
         value.ok_or("a value is not of the type that its dt attribute names")
     }
 
+    /// As Java's `toString` gives it. `None` for null and for bytes.
+    pub(super) fn text(&self) -> Option<String> {
+        Some(match self {
+            Self::Null | Self::Bytes(_) => return None,
+            Self::Boolean(flag) => flag.to_string(),
+            Self::Byte(number) => number.to_string(),
+            Self::Short(number) => number.to_string(),
+            Self::Int(number) => number.to_string(),
+            Self::Long(number) => number.to_string(),
+            Self::Float(value) => printed(number::write_float, *value),
+            Self::Double(value) => printed(number::write_double, *value),
+            Self::String(text) => text.clone(),
+            Self::Char(c) => c.to_string(),
+        })
+    }
+
+    /// By JMS's rules of conversion, under which a long is never an int.
+    pub(super) fn int(&self) -> Option<i32> {
+        match self {
+            Self::Byte(number) => Some((*number).into()),
+            Self::Short(number) => Some((*number).into()),
+            Self::Int(number) => Some(*number),
+            Self::String(text) => text.parse().ok(),
+            _ => None,
+        }
+    }
+
     /// `name` is the attribute by which a map's element is known.
     pub(super) fn write(&self, tag: &str, name: Option<&str>, out: &mut String) {
         out.extend(["<", tag]);
         if let Some(name) = name {
-            out.push_str(" name=\"");
-            xml::escape(name, out);
-            out.push('"');
+            let quote = if name.contains('"') { "'" } else { "\"" };
+            out.extend([" name=", quote, name, quote]);
         }
+        let text = || self.text().unwrap_or_default();
         let mut typed = |data_type, text: &str| {
             out.extend([" dt='", data_type, "'>"]);
             xml::escape(text, out);
@@ -68,14 +95,18 @@ impl Property {
                 xml::escape(text, out);
             }
             Self::Boolean(flag) => typed("boolean", if *flag { "1" } else { "0" }),
-            Self::Byte(number) => typed("i1", &number.to_string()),
-            Self::Short(number) => typed("i2", &number.to_string()),
-            Self::Int(number) => typed("i4", &number.to_string()),
-            Self::Long(number) => typed("i8", &number.to_string()),
-            Self::Float(value) => typed("r4", &printed(number::write_float, *value)),
-            Self::Double(value) => typed("r8", &printed(number::write_double, *value)),
-            Self::Bytes(bytes) => typed("bin.hex", &id::hex(bytes).collect::<String>().to_ascii_uppercase()),
-            Self::Char(c) => typed("char", &c.to_string()),
+            Self::Byte(_) => typed("i1", &text()),
+            Self::Short(_) => typed("i2", &text()),
+            Self::Int(_) => typed("i4", &text()),
+            Self::Long(_) => typed("i8", &text()),
+            Self::Float(_) => typed("r4", &text()),
+            Self::Double(_) => typed("r8", &text()),
+            Self::Char(_) => typed("char", &text()),
+            Self::Bytes(bytes) => {
+                // The client's hex is lower case in a map, and upper case in a stream.
+                let hex: String = id::hex(bytes).collect();
+                typed("bin.hex", &if name.is_some() { hex } else { hex.to_ascii_uppercase() });
+            }
         }
         out.extend(["</", tag, ">"]);
     }

@@ -1,15 +1,13 @@
 //! What a JMS consumer sees of a message.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 
 use bytes::Bytes;
 use bytestring::ByteString;
 
+use super::envelope::Envelope;
 use super::{Body, Kind, Property, id, properties};
 use crate::message::Format;
-use crate::rfh2::Headers;
-use crate::rfh2::xml::{self, Document};
 use crate::{Message, MessageError, charset, field};
 
 /// The client's message body style.
@@ -28,51 +26,6 @@ pub struct Received<'a> {
     envelope: OnceCell<Result<Envelope<'a>, MessageError>>,
 }
 
-/// The headers, with JMS's own two folders read.
-#[derive(Debug)]
-pub(super) struct Envelope<'a> {
-    pub headers: Headers<'a>,
-    fields: [Option<String>; FIELDS.len()],
-}
-
-const FIELDS: [(&str, &str); 14] = [
-    ("mcd", "Msd"),
-    ("mcd", "msgbody"),
-    ("mcd", "Type"),
-    ("mcd", "Set"),
-    ("mcd", "Fmt"),
-    ("jms", "Dst"),
-    ("jms", "Rto"),
-    ("jms", "Tms"),
-    ("jms", "Exp"),
-    ("jms", "Cid"),
-    ("jms", "Dlv"),
-    ("jms", "Pri"),
-    ("jms", "Gid"),
-    ("jms", "Seq"),
-];
-
-impl<'a> Envelope<'a> {
-    fn parse(message: &'a Message) -> Result<Self, MessageError> {
-        let headers = Headers::parse(&message.data, message.descriptor.layout())?;
-        let mut fields = [const { None }; FIELDS.len()];
-        for folder in &headers.folders {
-            let Some(root @ ("mcd" | "jms")) = xml::root_name(folder) else { continue };
-            for leaf in Document::open(folder).map_err(MessageError::Rfh2)? {
-                let leaf = leaf.map_err(MessageError::Rfh2)?;
-                if let Some(at) = FIELDS.iter().position(|known| *known == (root, &*leaf.path)) {
-                    fields[at] = Some(Cow::into_owned(leaf.text));
-                }
-            }
-        }
-        Ok(Self { headers, fields })
-    }
-
-    pub fn field(&self, name: &str) -> Option<&str> {
-        self.fields[FIELDS.iter().position(|(_, known)| *known == name)?].as_deref()
-    }
-}
-
 impl<'a> Received<'a> {
     /// Under [`Style::Mq`] this never fails: with a damaged RFH2, the fields are the descriptor's.
     pub fn of(message: &'a Message, style: Style) -> Result<Self, MessageError> {
@@ -87,8 +40,8 @@ impl<'a> Received<'a> {
         self.envelope.get_or_init(|| Envelope::parse(self.message)).as_ref().map_err(Clone::clone)
     }
 
-    fn field(&self, name: &str) -> Option<&str> {
-        self.envelope().ok()?.field(name)
+    fn header<'s, T>(&'s self, field: impl FnOnce(&'s Envelope<'a>) -> Option<T>) -> Option<T> {
+        field(self.envelope().ok()?)
     }
 
     pub fn kind(&self) -> Kind {
@@ -96,15 +49,16 @@ impl<'a> Received<'a> {
             return Kind::Bytes;
         };
         let is_empty = envelope.headers.body_offset == self.message.data.len();
-        match envelope.field("Msd").and_then(Kind::of_domain) {
+        match envelope.domain.as_deref().and_then(Kind::of_domain) {
             // Data under `jms_none` falls through to its format: JMS would drop it unseen.
             Some(kind) if kind != Kind::None || is_empty => kind,
+            None if is_empty && !envelope.has_mcd => Kind::None,
             _ if envelope.headers.body.format == Format::STRING => Kind::Text,
             _ => Kind::Bytes,
         }
     }
 
-    /// [`Body::None`] also stands for a body of any kind that was never set.
+    /// As `getBody` gives it: [`Body::None`] also stands for unset text, and for no bytes at all.
     pub fn body(&self) -> Result<Body, MessageError> {
         if self.style == Style::Mq {
             let data = &self.message.data;
@@ -113,8 +67,7 @@ impl<'a> Received<'a> {
         let (envelope, kind) = (self.envelope()?, self.kind());
         let (data, layout) = (self.message.data.slice(envelope.headers.body_offset..), envelope.headers.body);
         if data.is_empty() {
-            // JMS marks a text that was never set with a nil `msgbody`.
-            let is_text = envelope.field("Msd") == Some("jms_text") && envelope.field("msgbody").is_none();
+            let is_text = kind == Kind::Text && !envelope.is_text_unset;
             return Ok(if is_text { Body::Text(ByteString::new()) } else { Body::None });
         }
         let text = || charset::decode_shared(&data, layout.ccsid, layout.is_little_endian());
@@ -130,8 +83,7 @@ impl<'a> Received<'a> {
 
     /// JMSTimestamp, in epoch milliseconds.
     pub fn timestamp(&self) -> Option<i64> {
-        let exact = self.field("Tms").and_then(|millis| millis.parse().ok());
-        exact.or_else(|| self.message.descriptor.put_time_ms())
+        self.header(|jms| jms.timestamp).or_else(|| self.message.descriptor.put_time_ms())
     }
 
     pub fn message_id(&self) -> String {
@@ -140,49 +92,75 @@ impl<'a> Received<'a> {
 
     pub fn correlation_id(&self) -> Option<String> {
         let bytes = &self.message.descriptor.0.CorrelId;
-        self.field("Cid").map(Into::into).or_else(|| (*bytes != id::NONE).then(|| id::spell(bytes)))
+        let text = self.header(|jms| jms.correlation_id.as_deref());
+        text.map(Into::into).or_else(|| (*bytes != id::NONE).then(|| id::spell(bytes)))
     }
 
+    /// As in the client, a message with no correlation id gives 24 zeros. `None` if the RFH2's is `ID:`
+    /// and something that is not hex.
     pub fn correlation_id_bytes(&self) -> Option<Bytes> {
-        id::bytes_of(&self.correlation_id()?).map(Into::into)
+        match self.header(|jms| jms.correlation_id.as_deref()) {
+            Some(text) => id::bytes_of(text).map(Into::into),
+            None => Some(Bytes::copy_from_slice(&self.message.descriptor.0.CorrelId)),
+        }
     }
 
+    /// Where the sender says that it sent the message.
     pub fn destination(&self) -> Option<String> {
-        self.field("Dst").map(Into::into)
+        let named = self.header(|jms| jms.destination.as_deref()).map(Into::into);
+        named.or_else(|| self.header(|mqps| mqps.topic.as_deref()).map(|topic| format!("topic://{topic}")))
     }
 
+    /// The descriptor's queue wins, with the options that the RFH2 gives.
     pub fn reply_to(&self) -> Option<String> {
-        self.field("Rto").map(Into::into).or_else(|| {
-            let md = &self.message.descriptor.0;
-            let queue = Some(field::name(&md.ReplyToQ)).filter(|queue| !queue.is_empty())?;
-            Some(format!("queue://{}/{queue}?targetClient=1", field::name(&md.ReplyToQMgr)))
-        })
+        let (md, named) = (&self.message.descriptor.0, self.header(|jms| jms.reply_to.as_deref()));
+        let queue = field::name(&md.ReplyToQ);
+        if queue.is_empty() {
+            return named.map(Into::into);
+        }
+        let options = match named.filter(|uri| uri.starts_with("queue://")) {
+            Some(uri) => uri.find('?').map_or("", |start| &uri[start..]),
+            None if self.message.descriptor.format() == Format::RFH2 => "",
+            // A sender that wrote no RFH2 is answered without one.
+            None => "?targetClient=1",
+        };
+        Some(format!("queue://{}/{queue}{options}", field::name(&md.ReplyToQMgr)))
     }
 
     pub fn jms_type(&self) -> Option<String> {
-        self.field("Type").map(Into::into)
+        self.header(Envelope::jms_type)
     }
 
     /// 2 for persistent, and 1 for not.
     pub fn delivery_mode(&self) -> i32 {
-        1 + i32::from(self.message.descriptor.is_persistent())
+        self.header(|jms| jms.delivery_mode).unwrap_or(1 + i32::from(self.message.descriptor.is_persistent()))
     }
 
     pub fn priority(&self) -> i32 {
         self.message.descriptor.priority()
     }
 
-    /// In epoch milliseconds, or 0 for never.
+    /// In epoch milliseconds, or 0 for never. Where the RFH2 does not say, it is counted from now.
     pub fn expiration(&self) -> i64 {
-        self.field("Exp").and_then(|millis| millis.parse().ok()).unwrap_or(0)
+        self.header(|jms| jms.expiration).filter(|millis| *millis != 0).unwrap_or_else(|| {
+            match self.message.descriptor.expiry_tenths() {
+                ..0 => 0,
+                tenths => jiff::Timestamp::now().as_millisecond() + 100 * i64::from(tenths),
+            }
+        })
     }
 
     pub fn redelivered(&self) -> bool {
         self.message.descriptor.backout_count() > 0
     }
 
-    /// In the order of the client's `getPropertyNames`.
+    /// In the order of the client's `getPropertyNames`. A name that the message repeats is repeated here.
     pub fn properties(&self, with_mqmd: bool) -> Result<Vec<(String, Property)>, MessageError> {
-        properties::read(&self.message.descriptor, self.envelope()?, with_mqmd)
+        properties::read(&self.message.descriptor, self.envelope()?, self.style, with_mqmd)
+    }
+
+    /// The names of the folders that hold neither JMS fields nor properties, which JMS does not show.
+    pub fn unread_folders(&self) -> Vec<&str> {
+        self.header(|envelope| Some(properties::unread_folders(&envelope.headers))).unwrap_or_default()
     }
 }

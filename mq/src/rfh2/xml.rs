@@ -13,13 +13,15 @@ const NAME_BYTES_PER_BYTE: usize = 32;
 pub(crate) struct Leaf<'a> {
     /// The tags below the root, joined by dots.
     pub path: Cow<'a, str>,
+    pub is_nested: bool,
     pub attributes: Attributes<'a>,
     pub text: Cow<'a, str>,
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub(crate) struct Attributes<'a> {
-    pub name: Option<Cow<'a, str>>,
+    /// As written: the JMS client does not escape it.
+    pub name: Option<&'a str>,
     pub data_type: Option<&'a str>,
     pub is_nil: bool,
     pub holds_properties: bool,
@@ -38,6 +40,8 @@ pub(crate) struct Document<'a> {
     rest: &'a str,
     /// The root and the groups that are open.
     open: Vec<&'a str>,
+    /// Whether paths start with the root's name.
+    is_qualified: bool,
     name_budget: usize,
 }
 
@@ -52,7 +56,11 @@ impl<'a> Document<'a> {
         let Tag { name, attributes, is_empty } = start_tag(&mut rest)?;
         let open = if is_empty { Vec::new() } else { vec![name] };
         let name_budget = text.len().saturating_mul(NAME_BYTES_PER_BYTE);
-        Ok(Self { root: name, attributes, rest, open, name_budget })
+        Ok(Self { root: name, attributes, rest, open, is_qualified: false, name_budget })
+    }
+
+    pub fn qualified(self) -> Self {
+        Self { is_qualified: true, ..self }
     }
 
     fn advance(&mut self) -> Result<Option<Leaf<'a>>, Fault> {
@@ -83,7 +91,7 @@ impl<'a> Document<'a> {
     }
 
     fn leaf(&mut self, tag: Tag<'a>, text: &'a str) -> Result<Leaf<'a>, Fault> {
-        let path = match self.open.get(1..) {
+        let path = match self.open.get(usize::from(!self.is_qualified)..) {
             None | Some([]) => tag.name.into(),
             Some(groups) => {
                 let path = format!("{}.{}", groups.join("."), tag.name);
@@ -92,7 +100,7 @@ impl<'a> Document<'a> {
                 path.into()
             }
         };
-        Ok(Leaf { path, attributes: tag.attributes, text: unescape(text)? })
+        Ok(Leaf { path, is_nested: self.open.len() > 1, attributes: tag.attributes, text: unescape(text)? })
     }
 }
 
@@ -142,7 +150,7 @@ fn start_tag<'a>(rest: &mut &'a str) -> Result<Tag<'a>, Fault> {
             .ok_or("an attribute's value is not in quotes")?;
         *rest = after.trim_start_matches(is_blank);
         match key {
-            "name" => attributes.name = Some(unescape(value)?),
+            "name" => attributes.name = Some(value),
             "dt" => attributes.data_type = Some(value),
             "xsi:nil" => attributes.is_nil = matches!(value, "true" | "1"),
             "content" => attributes.holds_properties = value == "properties",
@@ -193,6 +201,7 @@ pub(crate) fn escape(text: &str, out: &mut String) {
             '>' => out.push_str("&gt;"),
             '"' => out.push_str("&quot;"),
             '\'' => out.push_str("&apos;"),
+            '\u{10000}'.. => out.push_str(&format!("&#x{:x};", u32::from(c))),
             _ => out.push(c),
         }
     }

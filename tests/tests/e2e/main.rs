@@ -9,6 +9,7 @@ mod commands;
 mod connections;
 mod dead_letters;
 mod flow;
+mod jms_mapping;
 mod kafka;
 mod library;
 mod lifecycle;
