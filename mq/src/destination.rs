@@ -238,6 +238,7 @@ mod tests {
         assert_eq!(uri("A.B").unwrap(), "queue:///A.B");
         assert_eq!(uri("queue:///A/B%C").unwrap(), "queue:///A/B%C");
         assert_eq!(uri("queue://QM2/R?priority=-2&ccsid=37&").unwrap(), "queue://QM2/R?CCSID=37");
+        assert_eq!("queue:///A%2EB".parse::<Destination>().unwrap().queue(), "A.B");
         let topic = Destination::topic("topic://prices/gold?priority=1").unwrap();
         assert_eq!((topic.topic_string(), topic.queue()), (Some("prices/gold"), ""));
         assert_eq!(Destination::topic("a b").unwrap().uri(), "topic://a b");

@@ -22,7 +22,7 @@ pub(super) struct Fields<'a> {
     pub domain: Field<'a>,
     pub is_text_unset: bool,
     set: Field<'a>,
-    kind: Field<'a>,
+    pub kind: Field<'a>,
     format: Field<'a>,
     pub destination: Field<'a>,
     pub topic: Field<'a>,

@@ -128,7 +128,9 @@ impl<'a> Received<'a> {
     }
 
     pub fn jms_type(&self) -> Option<String> {
-        self.header(Envelope::jms_type)
+        self.header(|mcd| {
+            if self.style == Style::Jms { mcd.jms_type() } else { mcd.kind.as_deref().map(Into::into) }
+        })
     }
 
     /// 2 for persistent, and 1 for not.

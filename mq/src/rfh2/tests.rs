@@ -42,6 +42,13 @@ fn a_header_cut_anywhere_is_an_error() {
 }
 
 #[test]
+fn a_folder_must_be_text_up_to_the_nul_that_ends_it() {
+    assert_eq!(folder_text(b"<f>\0</f>\0\xFF", 1208, false).unwrap(), "<f>\0</f>");
+    assert!(folder_text(b"<f>\xFF</f>", 1208, false).is_err());
+    assert_eq!(folder_text(b"<\0f\0/\0>\0", 1200, true).unwrap(), "<f/>");
+}
+
+#[test]
 fn folders_are_read_as_xml() {
     let folder =
         " <f x = \"'>\"> <g><a dt='i4'>1</a ><h><b/></h></g>\n<c>&#65;&#x42;&amp;lt;> </c></f>\0junk";

@@ -65,14 +65,19 @@ fn jms(draft: &Draft, settings: &Settings, delivery: &Delivery, out: &mut String
             ("Cid", draft.correlation.as_ref().map(|(text, _)| &**text)),
             ("Pri", priority.map(|priority| priority.to_string()).as_deref()),
             ("Dlv", delivery.persistent.map(|persistent| if persistent { "2" } else { "1" })),
-            ("Gid", settings.string(reserved::GROUP_ID)),
-            ("Seq", settings.int(reserved::GROUP_SEQ).map(|number| number.to_string()).as_deref()),
         ],
         out,
     );
     if let Some(hex) = settings.string(reserved::CONNECTION_ID) {
         out.extend(["<Uci dt='bin.hex'>", hex, "</Uci>"]);
     }
+    elements(
+        [
+            ("Gid", settings.string(reserved::GROUP_ID)),
+            ("Seq", settings.int(reserved::GROUP_SEQ).map(|number| number.to_string()).as_deref()),
+        ],
+        out,
+    );
 }
 
 fn elements<const N: usize>(all: [(&str, Option<&str>); N], out: &mut String) {

@@ -54,9 +54,10 @@ impl Settings {
             Some(name) if name.is_ascii() => Format::read(field::bytes(&field::padded(name))),
             Some(_) => return Err(MessageError::property(reserved::FORMAT, "it is not ASCII")),
         };
-        let asked = self.int(reserved::ENCODING).or_else(|| to.option("encoding")?.try_into().ok());
-        let mut layout =
-            Layout { format, encoding: asked.filter(|bits| *bits != 0).unwrap_or(ENCODING), ccsid: 0 };
+        let asked = self
+            .int(reserved::ENCODING)
+            .or_else(|| to.option("encoding")?.try_into().ok().filter(|bits| *bits != 0));
+        let mut layout = Layout { format, encoding: asked.unwrap_or(ENCODING), ccsid: 0 };
         let by_number = |ccsid| match ccsid {
             sys::MQCCSI_DEFAULT => Ok(Charset::UTF_8),
             ccsid => charset::ordered(ccsid, layout.is_little_endian()),

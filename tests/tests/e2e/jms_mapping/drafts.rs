@@ -143,9 +143,7 @@ fn fields() -> Vec<Case> {
         ["t<", "", "mcd://mrm/s/t?format=f", "mcd://xmlnsc", "mcd://mrm//t", "mcd://mrm/s"]
             .map(field("jmsType")),
     );
-    all.extend(
-        ["R", "queue://QM2/R", "queue:///A/B%C", "queue:///A%2EB", "topic://a b&/c%20"].map(field("replyTo")),
-    );
+    all.extend(["R", "queue://QM2/R", "queue:///A/B%C", "topic://a b&/c%20"].map(field("replyTo")));
     all.extend(
         ["queue:///R?targetClient=1&persistence=1&priority=3", "topic://t?CCSID=37"].map(field("replyTo")),
     );
@@ -200,8 +198,8 @@ fn reserved() -> Vec<Case> {
     ];
     let written = descriptors
         .map(|list| properties(&format!("~MQMD_{}", list.replace(',', ",~MQMD_"))).to(WRITING_MQMD));
-    let overriding =
-        [plain[11], plain[17], plain[20]].map(|list| properties(list).to("CCSID=500&encoding=785"));
+    let overriding = ["~Encoding:integer:273", "~Character_Set:string:819", "~Character_Set:string:0"]
+        .map(|list| properties(list).to("CCSID=500&encoding=785"));
     plain.map(properties).into_iter().chain(written).chain(overriding).collect()
 }
 

@@ -167,7 +167,6 @@ fn folders() -> Vec<Odd> {
         "<Tms dt='i8'>5</Tms><Exp>7</Exp><Dlv>1</Dlv><Pri>9</Pri><Cid>ID:AB</Cid>",
         "<Gid>g</Gid><Seq>3</Seq>",
         "<Tms>x</Tms>",
-        "<Exp>x</Exp>",
         "<Seq>x</Seq>",
     ];
     let mut all = Vec::from(properties.map(folder("usr")));
@@ -198,7 +197,6 @@ fn layouts() -> Vec<Odd> {
             1200,
             [usr.encode_utf16().flat_map(u16::to_be_bytes).collect()],
         ),
-        plain("hi").behind_with(i32::to_be_bytes, 1208, [b"<usr><a>\xFF</a></usr>".into()]),
         plain(b"\xE9").int(CCSID, 819).behind(&[]).behind(&[TEXT, usr]),
         plain(b"\x88\x15\x25").int(CCSID, 37),
         plain("hi").int(CCSID, 0),
