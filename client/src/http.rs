@@ -115,6 +115,20 @@ impl Client {
         Ok(serde_json::from_slice(&self.send("GET", path, None)?)?)
     }
 
+    /// Posts an encoded form to the URL itself, and returns the reply's status and body, whatever they are.
+    pub fn post_form(&self, form: &str) -> Result<(u16, Vec<u8>), ClientError> {
+        let mut request = self.agent.post(&self.url).header(header::ACCEPT, "application/json");
+        if let Some(authorization) = &self.authorization {
+            request = request.header(header::AUTHORIZATION, authorization);
+        }
+        let reply =
+            request.content_type("application/x-www-form-urlencoded").send(form).and_then(|mut response| {
+                let reply = response.body_mut().with_config().limit(self.max_reply_bytes).read_to_vec()?;
+                Ok((response.status().as_u16(), reply))
+            });
+        reply.map_err(|why| ClientError::Unreachable { url: self.url.clone(), why: why.to_string() })
+    }
+
     fn exchange(&self, method: &str, path: &str, body: Option<&[u8]>) -> Result<(u16, Vec<u8>), ureq::Error> {
         let base = if path.is_empty() { &self.url } else { self.url.trim_end_matches('/') };
         let mut request = Request::builder().method(method).uri(format!("{base}{path}"));

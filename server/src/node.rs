@@ -43,7 +43,7 @@ impl Node {
         let registry = Registry::new();
         #[cfg(target_os = "linux")]
         registry.register(Box::new(prometheus::process_collector::ProcessCollector::for_self()))?;
-        let kafka_cluster_id = find_cluster_id(settings.defaults.bootstrap_servers().into())?;
+        let kafka_cluster_id = find_cluster_id(settings.defaults.clone())?;
         let worker = Worker::new(settings.defaults, settings.library.on_demand(), &registry)?;
         let runner = runner(worker);
         let topics = ActiveTopics::start(cluster.clone(), &*runner, settings.topic_tracking);
@@ -93,12 +93,12 @@ fn worker_id(settings: &Settings, address: SocketAddr) -> String {
 }
 
 /// In the background, because a worker starts whether or not Kafka is up.
-fn find_cluster_id(bootstrap_servers: String) -> std::io::Result<Arc<OnceLock<String>>> {
+fn find_cluster_id(defaults: mqferry_worker::WorkerDefaults) -> std::io::Result<Arc<OnceLock<String>>> {
     let found = Arc::new(OnceLock::new());
     let slot = found.clone();
     std::thread::Builder::new().name("kafka-id".into()).spawn(move || {
         loop {
-            if let Some(id) = mqferry_worker::kafka::fetch_cluster_id(&bootstrap_servers) {
+            if let Some(id) = mqferry_worker::kafka::fetch_cluster_id(&defaults) {
                 return slot.set(id);
             }
             std::thread::sleep(CLUSTER_ID_RETRY);

@@ -76,14 +76,14 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         data_dir: data_dir.path().join("data"),
         ..Settings::read(&worker_config(&kafka))?
     };
-    let topics = Arc::new(Topics::new(embedded));
+    let (topics, defaults) = (Arc::new(Topics::new(embedded)), settings.defaults.clone());
     let node = Node::start(settings, |worker| Arc::new(DevRunner { worker, topics: topics.clone() })).await;
     let node = node.context("choose another port with --port")?;
 
     let (rest, mq_port) = (format!("localhost:{}", node.address.port()), sandbox.port());
     let _demo = if arguments.quiet { None } else { Some(demo::start(&sandbox, &node.control).await?) };
     if !arguments.quiet {
-        topics.print_new_records(&kafka)?;
+        topics.print_new_records(&defaults)?;
     }
     process::say(format!(
         "

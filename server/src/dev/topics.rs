@@ -10,7 +10,7 @@ use mqferry_control::{
     TaskReport, TopicObserver, Trial,
 };
 use mqferry_worker::kafka::{EmbeddedKafka, Tail};
-use mqferry_worker::{Direction, Worker};
+use mqferry_worker::{Direction, Worker, WorkerDefaults};
 use parking_lot::Mutex;
 
 use super::demo;
@@ -30,8 +30,8 @@ impl Topics {
         Self { embedded, written: Mutex::default() }
     }
 
-    pub fn print_new_records(self: Arc<Self>, bootstrap_servers: &str) -> Result<()> {
-        let mut tail = Tail::new(bootstrap_servers).map_err(|why| anyhow!(why))?;
+    pub fn print_new_records(self: Arc<Self>, defaults: &WorkerDefaults) -> Result<()> {
+        let mut tail = Tail::new(defaults).map_err(|why| anyhow!(why))?;
         std::thread::Builder::new().name("dev-topics".into()).spawn(move || {
             loop {
                 let written = self.written.lock().clone();

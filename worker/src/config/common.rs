@@ -39,8 +39,8 @@ pub(crate) fn check_brokers(list: &str) -> Result<(), String> {
         let (host, port) = address.rsplit_once(':').unwrap_or_default();
         if host.is_empty() || !host.chars().all(is_host) || port.parse::<NonZeroU16>().is_err() {
             Err(format!("expected host:port, but found {broker:?}"))
-        } else if !scheme.eq_ignore_ascii_case("PLAINTEXT") {
-            Err(format!("expected host:port or PLAINTEXT://host:port, but found {broker:?}"))
+        } else if !scheme.chars().all(|c| c.is_ascii_alphanumeric() || "._-".contains(c)) {
+            Err(format!("expected host:port or LISTENER://host:port, but found {broker:?}"))
         } else {
             Ok(())
         }

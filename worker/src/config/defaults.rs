@@ -3,7 +3,7 @@
 use super::common::check_brokers;
 use super::mq_client::{self, MqClient};
 use super::{Config, Findings, Problem};
-use crate::kafka::{ConsumerSettings, ProducerSettings};
+use crate::kafka::{self, WorkerLogin};
 use crate::providers::{Providers, Secrets};
 use mqferry_config::Reader;
 use mqferry_config::{Key, keys};
@@ -12,15 +12,16 @@ keys! {
     BOOTSTRAP_SERVERS = Key::text("bootstrap.servers").required().doc("Kafka's brokers, `host:port,host:port`.");
     _ = Key::text("value.converter").doc("For connectors that name none.");
     POLICY = Key::choice("connector.client.config.override.policy", &["All", "None", "Allowlist", "Principal"])
-        .doc("Whether connectors may set `producer.override.*` and `consumer.override.*`.");
+        .doc("Whether connectors may set `producer.override.*`, `consumer.override.*` and `admin.override.*`.");
     ALLOWLIST = Key::text("connector.client.config.override.allowlist")
         .doc("The client keys that the `Allowlist` policy lets them set.");
     _ = Key::text("key.converter").doc("Likewise.");
     _ = Key::text("header.converter").doc("Likewise.");
     _ = Key::choice("exactly.once.source.support", &["disabled", "preparing", "enabled"])
         .no_effect("A connector that asks for exactly-once is refused.");
-    _ = Key::choice("security.protocol", &["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"])
-        .unsupported("TLS or SASL to Kafka");
+    _ = Key::text("security.protocol").doc("With `ssl.*` and `sasl.*`, how to connect to Kafka.");
+    _ = Key::text(kafka::ALLOWED_URLS).doc("The sources of OAuth tokens that a connector may name.");
+    TOPIC_CREATION = Key::flag("topic.creation.enable", true).doc("Whether a source's `topic.creation.*` applies.");
     _ = Key::text("config.providers").doc("The aliases of the config providers.");
 }
 
@@ -42,6 +43,8 @@ pub struct WorkerDefaults {
     bootstrap_servers: String,
     /// `None` allows every key.
     allowed_overrides: Option<Vec<String>>,
+    login: WorkerLogin,
+    creates_topics: bool,
     providers: Providers,
     mq_client: MqClient,
     is_elsewhere: bool,
@@ -64,6 +67,8 @@ impl WorkerDefaults {
             config: config.clone(),
             bootstrap_servers: reader.text(&BOOTSTRAP_SERVERS).unwrap_or_default().into(),
             allowed_overrides: (!reader.is(&POLICY, "All")).then_some(allowlist),
+            login: WorkerLogin::read(config, &mut reader.findings),
+            creates_topics: reader.flag(&TOPIC_CREATION),
             providers: Providers::read(config, &mut reader.findings),
             mq_client: MqClient::read(&mut reader),
             is_elsewhere: false,
@@ -71,15 +76,17 @@ impl WorkerDefaults {
             warnings: Vec::new(),
         };
         let mut findings: Findings = reader.findings;
-        ProducerSettings::check_worker(&defaults, &mut findings);
-        ConsumerSettings::check_worker(&defaults, &mut findings);
+        kafka::check_worker(&defaults, &mut findings);
         defaults.warnings = findings.warnings;
         if findings.problems.is_empty() { Ok(defaults) } else { Err(Problem::messages(&findings.problems)) }
     }
 
     /// Whether [`Self::read`] deals with `key`.
     pub fn covers(key: &str) -> bool {
-        Self::key_names().any(|known| known == key) || FAMILIES.iter().any(|prefix| key.starts_with(prefix))
+        Self::key_names().any(|known| known == key)
+            || FAMILIES.iter().any(|prefix| key.starts_with(prefix))
+            || kafka::is_security_key(key)
+            || (key.starts_with("admin.") && !key.starts_with("admin.listeners"))
     }
 
     pub fn key_names() -> impl Iterator<Item = &'static str> {
@@ -120,6 +127,14 @@ impl WorkerDefaults {
 
     pub(crate) fn secrets(&self) -> &Secrets {
         &self.secrets
+    }
+
+    pub(crate) fn login(&self) -> &WorkerLogin {
+        &self.login
+    }
+
+    pub(crate) fn creates_topics(&self) -> bool {
+        self.creates_topics
     }
 
     pub(crate) fn providers(&self) -> &Providers {

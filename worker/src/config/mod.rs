@@ -26,6 +26,7 @@ mod source_keys;
 mod stages;
 #[cfg(test)]
 mod tests;
+pub(crate) mod topic_creation;
 mod with_providers;
 
 pub(crate) use common::{check_brokers, topic_name};
@@ -239,13 +240,14 @@ fn validate_literal(config: &Config, defaults: &WorkerDefaults) -> Result<Valida
         tasks = 1;
     }
     let mut findings = reader.findings;
-    for (name, value) in config.iter().filter(|(name, _)| !keys().any(|key| key.name == *name)) {
-        if name.starts_with("topic.creation.") {
-            if !value.trim().is_empty() {
-                let why = "mqferry does not support creating topics. Create the topic, and remove this key";
-                findings.invalid(name, value, why);
-            }
-        } else if !common::FAMILIES.iter().chain(dialect.families).any(|prefix| name.starts_with(prefix)) {
+    // As in Connect, these keys mean nothing to a sink.
+    let creates_topics = dialect.direction == Direction::Source;
+    findings.problems.retain(|problem| creates_topics || !problem.key.starts_with(topic_creation::PREFIX));
+    for name in config.keys().filter(|name| !keys().any(|key| key.name == *name)) {
+        let is_creation = creates_topics && name.starts_with(topic_creation::PREFIX);
+        if !is_creation
+            && !common::FAMILIES.iter().chain(dialect.families).any(|prefix| name.starts_with(prefix))
+        {
             let advice = nearest(name, keys().map(|key| key.name)).map(|key| format!(" Did you mean {key}?"));
             findings
                 .warnings

@@ -432,8 +432,8 @@ fn a_workers_settings_are_checked_when_it_starts() {
         ("bootstrap.servers=\"a:1\"", "host:port"),
         ("bootstrap.servers=a:1 # staging", "host:port"),
         ("bootstrap.servers=a:1 b:2", "host:port"),
-        ("bootstrap.servers=SASL_SSL://a:1", "PLAINTEXT"),
-        ("security.protocol=SASL_SSL", "support"),
+        ("bootstrap.servers='SSL://a:1", "host:port"),
+        ("security.protocol=TLS", "SASL_SSL"),
         ("producer.acks=0", "all or 1"),
         ("consumer.interceptor.classes=com.example.Mine", "Java"),
     ] {

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication};
 use rdkafka::error::RDKafkaErrorCode as Code;
-use rdkafka::producer::{BaseProducer, Producer};
 
-use super::health::Health;
-use super::settings::base_config;
-use super::{ProducerSettings, requests};
+use super::client::{Blueprint, Native};
+use super::health::{Health, refusal};
+use super::{ProducerSettings, TopicShape, requests, settings};
+use crate::WorkerDefaults;
+use crate::providers::hide_all;
 use crate::task::{Pace, Peer, Setback};
 
 const TIMEOUT: Duration = Duration::from_secs(2);
@@ -17,55 +18,105 @@ const CREATION_TIMEOUT: Duration = Duration::from_secs(5);
 const USUAL_REPLICAS: i32 = 3;
 const BROKERS_DEFAULT: i32 = -1;
 
-fn client(settings: &ProducerSettings) -> Result<AdminClient<Health>, String> {
-    let config = base_config(settings.bootstrap_servers());
-    config.create_with_context(Health::default()).map_err(|error| error.to_string())
+pub(super) struct Admin(pub Native<AdminClient<Health>>);
+
+impl Admin {
+    pub fn new(blueprint: &Blueprint) -> Result<Self, String> {
+        blueprint.create().map(Self)
+    }
+
+    /// A topic that exists already is no error.
+    pub fn create_topic(&self, topic: &str, shape: &TopicShape) -> Result<(), Code> {
+        let mut new = NewTopic::new(topic, shape.partitions, TopicReplication::Fixed(shape.replicas));
+        new.config = shape.configs.iter().map(|(key, value)| (key.as_str(), value.as_str())).collect();
+        let patience = Some(CREATION_TIMEOUT);
+        let options = AdminOptions::new().request_timeout(patience).operation_timeout(patience);
+        let answers = futures_executor::block_on(self.0.create_topics([&new], &options));
+        match answers.map_err(|error| error.rdkafka_error_code().unwrap_or(Code::Unknown))?.pop() {
+            Some(Err((_, code))) if code != Code::TopicAlreadyExists => Err(code),
+            _ => Ok(()),
+        }
+    }
+
+    /// `what`, and why no broker answers as far as that is known.
+    pub fn silence(&self, what: &str) -> String {
+        requests::collect_errors(self.0.inner());
+        self.0.inner().context().explain(what)
+    }
+
+    /// Why `subject` cannot be created. `replicas_key` is the key that says how many replicas it gets.
+    pub fn explain(&self, subject: &str, code: Code, shape: &TopicShape, replicas_key: &str) -> String {
+        let advice = match code {
+            Code::OperationTimedOut => return self.silence("no broker answers"),
+            Code::InvalidReplicationFactor => format!(". Lower {replicas_key} to the number of brokers"),
+            Code::InvalidConfig | Code::PolicyViolation if !shape.prefix.is_empty() => {
+                format!(". Check {}*", shape.prefix)
+            }
+            _ => String::new(),
+        };
+        format!("{subject} cannot be created: {}{advice}", refusal(code, "Describe and Create"))
+    }
+}
+
+fn wait(cause: String) -> Setback {
+    Setback::wait(Peer::Kafka, Pace::Outage, cause)
 }
 
 /// The topic's `max.message.bytes`, if the brokers will say.
 pub(super) fn topic_size_limit(settings: &ProducerSettings, topic: &str) -> Option<String> {
-    let (admin, options) = (client(settings).ok()?, AdminOptions::new().request_timeout(Some(TIMEOUT)));
+    let (admin, options) =
+        (Admin::new(settings.admin()).ok()?, AdminOptions::new().request_timeout(Some(TIMEOUT)));
     let answer =
-        futures_executor::block_on(admin.describe_configs([&ResourceSpecifier::Topic(topic)], &options));
+        futures_executor::block_on(admin.0.describe_configs([&ResourceSpecifier::Topic(topic)], &options));
     answer.ok()?.pop()?.ok()?.get("max.message.bytes")?.value.clone()
 }
 
-/// Creates it with one partition, unless it exists. Without `replicas` it gets three, if the cluster can.
+/// For a topic that a source finds missing.
+pub(super) fn create_topic(
+    settings: &ProducerSettings,
+    topic: &str,
+    shape: &TopicShape,
+) -> Result<(), Setback> {
+    let admin = Admin::new(settings.admin()).map_err(wait)?;
+    let replicas_key = format!("{}replication.factor", shape.prefix);
+    let explain = |code| wait(admin.explain(&format!("topic {topic}"), code, shape, &replicas_key));
+    admin.create_topic(topic, shape).map_err(explain)?;
+    tracing::info!("Topic {} was missing, and is created as {}* says", hide_all(topic), shape.prefix);
+    Ok(())
+}
+
+/// Creates it unless it exists: as `topic.creation.*` says, or else with one partition and, if the cluster
+/// can, three replicas. `replicas` overrides either.
 pub(crate) fn ensure_dead_letter_topic(
     settings: &ProducerSettings,
     topic: &str,
     replicas: Option<i32>,
 ) -> Result<(), Setback> {
-    let admin = client(settings).map_err(Setback::Fail)?;
-    let create = |replicas| {
-        let new = NewTopic::new(topic, 1, TopicReplication::Fixed(replicas));
-        let patience = Some(CREATION_TIMEOUT);
-        let options = AdminOptions::new().request_timeout(patience).operation_timeout(patience);
-        let answers = futures_executor::block_on(admin.create_topics([&new], &options));
-        let answer = answers.map_err(|error| error.rdkafka_error_code().unwrap_or(Code::Unknown))?.pop();
-        answer.map_or(Ok(()), |answer| answer.map(drop).map_err(|(_, code)| code))
+    let usual =
+        TopicShape { prefix: String::new(), partitions: 1, replicas: USUAL_REPLICAS, configs: Vec::new() };
+    let configured = settings.shape_of(topic)?;
+    let mut shape = configured.cloned().unwrap_or(usual);
+    let replicas_key = match (configured, replicas) {
+        (Some(_), None) => format!("{}replication.factor", shape.prefix),
+        _ => "errors.deadletterqueue.topic.replication.factor".into(),
     };
-    let outcome = match requests::topic_id(admin.inner(), None, topic, TIMEOUT) {
-        Err(Code::UnknownTopicOrPartition) => match create(replicas.unwrap_or(USUAL_REPLICAS)) {
-            Err(Code::InvalidReplicationFactor) if replicas.is_none() => create(BROKERS_DEFAULT),
+    shape.replicas = replicas.unwrap_or(shape.replicas);
+    let admin = Admin::new(settings.admin()).map_err(wait)?;
+    let outcome = match requests::topic_id(admin.0.inner(), None, topic, TIMEOUT) {
+        Err(Code::UnknownTopicOrPartition) => match admin.create_topic(topic, &shape) {
+            Err(Code::InvalidReplicationFactor) if replicas.is_none() && configured.is_none() => {
+                admin.create_topic(topic, &TopicShape { replicas: BROKERS_DEFAULT, ..shape.clone() })
+            }
             outcome => outcome,
         },
         found => found.map(drop),
     };
-    let cause = match outcome {
-        Ok(()) | Err(Code::TopicAlreadyExists) => return Ok(()),
-        Err(Code::OperationTimedOut) => admin.inner().context().explain("no broker answers"),
-        Err(code @ Code::InvalidReplicationFactor) => format!(
-            "dead-letter topic {topic} cannot be created: {code}. Lower \
-             errors.deadletterqueue.topic.replication.factor to the number of brokers"
-        ),
-        Err(code) => format!("dead-letter topic {topic} can be neither found nor created: {code}"),
-    };
-    Err(Setback::wait(Peer::Kafka, Pace::Outage, cause))
+    outcome.map_err(|code| {
+        wait(admin.explain(&format!("dead-letter topic {topic}"), code, &shape, &replicas_key))
+    })
 }
 
 /// Blocks for up to two seconds.
-pub fn fetch_cluster_id(bootstrap_servers: &str) -> Option<String> {
-    let client: BaseProducer = base_config(bootstrap_servers).create().ok()?;
-    client.client().fetch_cluster_id(TIMEOUT)
+pub fn fetch_cluster_id(defaults: &WorkerDefaults) -> Option<String> {
+    Admin::new(&settings::of_worker(defaults)).ok()?.0.inner().fetch_cluster_id(TIMEOUT)
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::RDKafkaErrorCode as Code;
 
-use super::health::Health;
+use super::client::Native;
+use super::health::{Health, refusal};
 use super::keeper::{self, Keeper};
 use super::lending::Consumed;
 use super::{ConsumerSettings, Record, SeenTopics, Share, Subscription, requests};
@@ -21,7 +22,7 @@ pub(crate) struct Position {
 }
 
 pub(crate) struct Consumer {
-    native: Arc<BaseConsumer<Health>>,
+    native: Arc<Native<BaseConsumer<Health>>>,
     follows_pattern: bool,
     seen: SeenTopics,
     id_timeout: Duration,
@@ -38,8 +39,8 @@ impl Consumer {
         share: Share,
         seen: SeenTopics,
     ) -> Result<Self, String> {
-        let config = settings.config(task);
-        let mut native = config.clone();
+        let mut blueprint = settings.blueprint(task);
+        let (config, native) = (blueprint.config.clone(), &mut blueprint.config);
         // `latest` says where a task first starts. Applied to an offset out of range, it would skip records.
         if config.get("auto.offset.reset") == Some("latest") {
             native.set("auto.offset.reset", "earliest");
@@ -49,8 +50,7 @@ impl Consumer {
         if follows_pattern {
             native.set("allow.auto.create.topics", "false");
         }
-        let native: Arc<BaseConsumer<Health>> =
-            Arc::new(native.create_with_context(Health::default()).map_err(|error| error.to_string())?);
+        let native: Arc<Native<BaseConsumer<Health>>> = Arc::new(blueprint.create()?);
         let keeper = Keeper::start(native.clone(), &config, topics.clone(), share, seen.clone());
         let keeper = keeper.map_err(|error| error.to_string())?;
         Ok(Self { native, follows_pattern, seen, id_timeout: keeper::id_timeout(&config), keeper })
@@ -80,6 +80,10 @@ impl Consumer {
                 Ok(Some((Position { topic, partition, offset }, record)))
             }
             Some(Err(error)) => match error.rdkafka_error_code() {
+                Some(Code::Authentication | Code::SSL) => Err(self.refused()),
+                Some(code @ (Code::TopicAuthorizationFailed | Code::GroupAuthorizationFailed)) => {
+                    Err(Setback::wait(Peer::Kafka, Pace::Outage, refusal(code, "Read")))
+                }
                 Some(
                     Code::AllBrokersDown
                     | Code::BrokerTransportFailure
@@ -99,6 +103,11 @@ impl Consumer {
                 _ => Err(Setback::wait(Peer::Kafka, Pace::Outage, error)),
             },
         }
+    }
+
+    /// The next consumer reads the stores again.
+    fn refused(&self) -> Setback {
+        Setback::wait(Peer::Kafka, Pace::Outage, self.native.context().explain("no broker answers"))
     }
 
     fn out_of_range(&self) -> Setback {
@@ -121,6 +130,7 @@ impl Consumer {
 
     /// An error means that this consumer is spent. `Some` is a hindrance that it gets over by itself.
     pub fn condition(&self) -> Result<Option<String>, Setback> {
-        self.keeper.condition()
+        let hindrance = self.keeper.condition()?;
+        if self.native.context().is_refused() { Err(self.refused()) } else { Ok(hindrance) }
     }
 }

@@ -2,17 +2,15 @@
 
 use std::time::Duration;
 
-use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, TopicReplication};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::{Message, Offset, TopicPartitionList};
 
+use super::admin::Admin;
 use super::health::{Health, Unusable};
 use super::producer::{Delivery, Producer};
-use super::settings::base_config;
-use super::{ProducerSettings, Record};
+use super::{ProducerSettings, Record, TopicShape, requests, settings};
 use crate::WorkerDefaults;
-use crate::config::{Config, Findings};
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -27,11 +25,12 @@ pub struct Journal {
 impl Journal {
     /// A topic that does not exist has no records.
     pub fn read(&self) -> Result<Vec<Vec<u8>>, String> {
-        let mut config = base_config(self.defaults.bootstrap_servers());
+        let mut blueprint = settings::of_worker(&self.defaults);
+        let config = &mut blueprint.config;
         // The group is never joined or committed to, but librdkafka assigns nothing without one.
         config.set("group.id", &self.topic).set("enable.auto.commit", "false");
         config.set("enable.partition.eof", "true").set("fetch.wait.max.ms", "10");
-        let consumer: BaseConsumer<Health> = config.create_with_context(Health::default()).map_err(text)?;
+        let consumer = blueprint.create::<BaseConsumer<Health>>()?;
         let records = self.read_with(&consumer);
         // Closing takes longer than reading.
         std::thread::Builder::new().name("kafka-close".into()).spawn(move || drop(consumer)).ok();
@@ -41,6 +40,10 @@ impl Journal {
     fn read_with(&self, consumer: &BaseConsumer<Health>) -> Result<Vec<Vec<u8>>, String> {
         match consumer.context().partitions(consumer.client(), &self.topic) {
             Err(Unusable::Missing(_)) => return Ok(Vec::new()),
+            Err(Unusable::Brokers(_)) => {
+                requests::collect_errors(consumer.client());
+                return Err(consumer.context().explain("no broker answers"));
+            }
             found => found.map_err(text)?,
         };
         let mut partition = TopicPartitionList::new();
@@ -66,7 +69,7 @@ impl Journal {
     /// Creates the topic if need be. It is compacted, so a record stays for as long as its key is not used again.
     pub fn append(&self, key: String, value: Vec<u8>) -> Result<(), String> {
         let not_created = self.create().err();
-        let settings = ProducerSettings::read(&self.defaults, &Config::new(), &mut Findings::default());
+        let settings = ProducerSettings::of_worker(&self.defaults);
         let mut producer = Producer::new(&settings, &self.topic)?;
         let (topic, key, value) = (self.topic.as_str().into(), Some(key.into()), Some(value.into()));
         let record = Record { topic, partition: Some(0), key, value, ..Record::default() };
@@ -82,18 +85,12 @@ impl Journal {
     }
 
     fn create(&self) -> Result<(), String> {
-        let admin: AdminClient<Health> = base_config(self.defaults.bootstrap_servers())
-            .create_with_context(Health::default())
-            .map_err(text)?;
-        let topic = NewTopic::new(&self.topic, 1, TopicReplication::Fixed(self.replicas))
-            .set("cleanup.policy", "compact");
-        let options = AdminOptions::new().request_timeout(Some(TIMEOUT)).operation_timeout(Some(TIMEOUT));
-        match futures_executor::block_on(admin.create_topics([&topic], &options)).map_err(text)?.pop() {
-            Some(Err((_, code))) if code != Code::TopicAlreadyExists => {
-                Err(format!("it cannot be created: {code}"))
-            }
-            _ => Ok(()),
-        }
+        let configs = vec![("cleanup.policy".into(), "compact".into())];
+        let shape = TopicShape { prefix: String::new(), partitions: 1, replicas: self.replicas, configs };
+        let admin = Admin::new(&settings::of_worker(&self.defaults))?;
+        admin
+            .create_topic(&self.topic, &shape)
+            .map_err(|code| admin.explain("it", code, &shape, "its replication factor"))
     }
 }
 

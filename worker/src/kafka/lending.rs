@@ -14,6 +14,7 @@ use rdkafka::error::{KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::message::BorrowedMessage;
 use rdkafka::producer::{BaseProducer, Producer, ProducerContext};
 
+use super::client::Native;
 use super::health::Health;
 use super::{Headers, Record};
 
@@ -93,7 +94,7 @@ pub(super) fn partition_of(key: &[u8], partitions: i32) -> i32 {
 /// A consumed message, with the client that must outlive it.
 pub(super) struct Consumed {
     message: BorrowedMessage<'static>,
-    _client: Arc<BaseConsumer<Health>>,
+    _client: Arc<Native<BaseConsumer<Health>>>,
 }
 
 impl AsRef<[u8]> for Consumed {
@@ -103,7 +104,7 @@ impl AsRef<[u8]> for Consumed {
 }
 
 impl Consumed {
-    pub fn poll(client: &Arc<BaseConsumer<Health>>, timeout: Duration) -> Option<KafkaResult<Self>> {
+    pub fn poll(client: &Arc<Native<BaseConsumer<Health>>>, timeout: Duration) -> Option<KafkaResult<Self>> {
         Some(client.poll(timeout)?.map(|message| Self {
             // SAFETY: the lifetime stands for the client, which the next field keeps until after this one drops.
             message: unsafe { std::mem::transmute::<BorrowedMessage<'_>, BorrowedMessage<'static>>(message) },

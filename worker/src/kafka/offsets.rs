@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::time::{Duration, Instant};
 
-use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{Offset, TopicPartitionList};
 
 use super::ConsumerSettings;
+use super::admin::Admin;
 use super::group_admin::{self, Call, Entry};
-use super::health::Health;
+use super::health::{Unusable, refusal};
 use crate::config::topic_name;
 
 /// For a whole request, which someone is waiting for.
@@ -59,20 +59,18 @@ pub(crate) fn serve(
 
 struct Group {
     name: String,
-    client: BaseConsumer<Health>,
+    admin: Admin,
     deadline: Instant,
 }
 
 impl Group {
     fn connect(settings: &ConsumerSettings) -> Result<Self, OffsetError> {
-        let mut config = settings.config("offsets");
-        let name = config.get("group.id").unwrap_or_default().to_owned();
-        // This client only asks about the group, and a mistyped topic must not come into being.
-        config.remove("group.id").set("allow.auto.create.topics", "false");
-        let client = config.create_with_context(Health::default());
-        let client = client.map_err(|error| OffsetError::Failed(error.to_string()))?;
-        let group = Self { name, client, deadline: Instant::now() + TIMEOUT };
-        group.client.client().fetch_cluster_id(TIMEOUT).ok_or_else(|| group.unreachable())?;
+        let mut blueprint = settings.admin().clone();
+        // A mistyped topic must not come into being.
+        blueprint.config.set("allow.auto.create.topics", "false");
+        let admin = Admin::new(&blueprint).map_err(OffsetError::Failed)?;
+        let group = Self { name: settings.group().into(), admin, deadline: Instant::now() + TIMEOUT };
+        group.admin.0.inner().fetch_cluster_id(TIMEOUT).ok_or_else(|| group.unreachable())?;
         Ok(group)
     }
 
@@ -101,13 +99,13 @@ impl Group {
         let mut existing = BTreeSet::new();
         for topic in changes.keys().map(|(topic, _)| topic).collect::<BTreeSet<_>>() {
             topic_name(topic).map_err(OffsetError::BadRequest)?;
-            let metadata = self.client.fetch_metadata(Some(topic), self.time_left());
+            let metadata = self.admin.0.inner().fetch_metadata(Some(topic), self.time_left());
             let metadata = metadata.map_err(|_| self.unreachable())?;
             for found in metadata.topics() {
                 match found.error().map(Code::from) {
                     None | Some(Code::UnknownTopicOrPartition) => {}
                     Some(code) => {
-                        return Err(OffsetError::Failed(format!("topic {topic} is not available: {code}")));
+                        return Err(OffsetError::Failed(Unusable::of_topic(topic, code).to_string()));
                     }
                 }
                 existing.extend(found.partitions().iter().map(|partition| (topic, partition.id())));
@@ -125,7 +123,7 @@ impl Group {
         let group = &self.name;
         let name =
             CString::new(group.as_str()).map_err(|error| OffsetError::BadRequest(error.to_string()))?;
-        match group_admin::call(self.client.client().native_client(), &name, call, self.time_left()) {
+        match group_admin::call(self.admin.0.inner().native_client(), &name, call, self.time_left()) {
             Ok(entries) => Ok(entries),
             Err(Code::GroupIdNotFound) if !matches!(call, Call::AlterOffsets(_)) => Ok(Vec::new()),
             Err(
@@ -137,7 +135,17 @@ impl Group {
             ) => Err(OffsetError::Failed(format!(
                 "consumer group {group} has members: is Kafka Connect still running this sink?"
             ))),
-            Err(code) => Err(OffsetError::Failed(format!("consumer group {group} is not available: {code}"))),
+            Err(code @ Code::GroupAuthorizationFailed)
+                if matches!(call, Call::DeleteGroup | Call::DeleteOffsets(_)) =>
+            {
+                Err(OffsetError::Failed(format!(
+                    "{code}. The Kafka user needs an ACL that allows Delete on group {group}"
+                )))
+            }
+            Err(code) => Err(OffsetError::Failed(format!(
+                "consumer group {group} is not available: {}",
+                refusal(code, "Read")
+            ))),
         }
     }
 
@@ -146,8 +154,6 @@ impl Group {
     }
 
     fn unreachable(&self) -> OffsetError {
-        // Connection errors reach `Health` only through a poll.
-        self.client.poll(Duration::from_millis(10));
-        OffsetError::Failed(self.client.context().explain("no Kafka broker answers"))
+        OffsetError::Failed(self.admin.silence("no Kafka broker answers"))
     }
 }

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use mqferry_record::Text;
 
+use super::health::Unusable;
 use super::producer::{Delivery, Producer, Receipt, Refusal};
 use super::{ProducerSettings, Record, admin};
 use crate::task::{Context, Pace, Peer, Setback};
@@ -12,6 +13,9 @@ use crate::task::{Context, Pace, Peer, Setback};
 const FLUSH_SLICE: Duration = Duration::from_millis(250);
 /// How long without an acknowledgement before the status says so, or a stopping task gives up.
 const ACKNOWLEDGEMENT_PATIENCE: Duration = Duration::from_secs(2);
+/// How long the brokers get to hear of a topic that was just created.
+const NEW_TOPIC_LOOKS: u32 = 40;
+const NEW_TOPIC_PAUSE: Duration = Duration::from_millis(50);
 /// Explains why a message just under a limit is refused.
 const WITH_OVERHEAD: &str = "with Kafka's record overhead of up to about 100 bytes";
 
@@ -69,9 +73,26 @@ impl<'a> Outbox<'a> {
         }
     }
 
-    /// Fails while Kafka, or the topic if one is named, is known to be away.
+    /// Fails while Kafka, or the topic if one is named, is known to be away. Creates the topic if told how.
     pub fn check_ready(&mut self, topic: Option<&Text>) -> Result<(), Setback> {
-        self.producer()?.check_ready(topic).map_err(|cause| Setback::wait(Peer::Kafka, Pace::Outage, cause))
+        let mut outcome = self.producer()?.check_ready(topic);
+        if let Err(Unusable::Missing(name)) = &outcome
+            && let Some(shape) = self.settings.shape_of(name)?
+        {
+            admin::create_topic(&self.settings, name, shape)?;
+            for _ in 0..NEW_TOPIC_LOOKS {
+                outcome = self.producer()?.check_ready(topic);
+                if !matches!(outcome, Err(Unusable::Missing(_))) || self.context.stop.is_requested() {
+                    break;
+                }
+                self.context.stop.sleep(NEW_TOPIC_PAUSE);
+            }
+        }
+        // With records on their way, it is replaced only once they are seen to be stuck.
+        if outcome.is_err() && self.sent == 0 && self.producer()?.is_refused() {
+            self.discard_producer();
+        }
+        outcome.map_err(|cause| Setback::wait(Peer::Kafka, Pace::Outage, cause))
     }
 
     /// Sends at once if it can, so that Kafka works while MQ does.
@@ -143,7 +164,8 @@ impl<'a> Outbox<'a> {
         let producer = match self.producer.take() {
             Some(producer) => producer,
             None => Producer::new(&self.settings, &self.context.id.to_string()).map_err(|cause| {
-                Setback::Fail(format!("The Kafka producer could not be created: {cause}"))
+                // A store may be in the middle of being replaced.
+                Setback::wait(Peer::Kafka, Pace::Outage, format!("the producer cannot be created: {cause}"))
             })?,
         };
         Ok(self.producer.insert(producer))
@@ -180,6 +202,9 @@ impl<'a> Outbox<'a> {
                 }
                 Delivery::Pending { .. } if progress_at.elapsed() < ACKNOWLEDGEMENT_PATIENCE => {}
                 Delivery::Pending { .. } if context.stop.is_requested() => return Err(Holdup::Stopping),
+                Delivery::Pending { .. } if producer.is_refused() => {
+                    return Ok(Err(Refusal::Unavailable(producer.explain_delay(&topic.unwrap_or_default()))));
+                }
                 Delivery::Pending { .. } => {
                     context
                         .monitor

@@ -12,7 +12,8 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, DeliveryResult, Producer as _, ProducerContext, PurgeConfig};
 use rdkafka::{ClientContext, Message};
 
-use super::health::{Health, Unusable};
+use super::client::Native;
+use super::health::{Health, Unusable, refusal};
 use super::lending::{self, Loan};
 use super::{ProducerSettings, Record};
 
@@ -45,7 +46,6 @@ pub(crate) enum Refusal {
     Unavailable(String),
 }
 
-#[derive(Default)]
 struct Context {
     health: Health,
     unanswered: AtomicUsize,
@@ -103,7 +103,7 @@ pub(crate) struct Sent {
 }
 
 pub(crate) struct Producer {
-    native: Arc<BaseProducer<Context>>,
+    native: Arc<Native<BaseProducer<Context>>>,
     /// `None` until a broker has answered.
     known_topics: Option<HashMap<Text, KnownTopic>>,
     next_ticket: usize,
@@ -111,8 +111,15 @@ pub(crate) struct Producer {
 
 impl Producer {
     pub fn new(settings: &ProducerSettings, task: &str) -> Result<Self, String> {
-        let native = settings.config(task).create_with_context(Context::default());
-        let native: Arc<BaseProducer<Context>> = Arc::new(native.map_err(|error| error.to_string())?);
+        let context = |health| Context {
+            health,
+            unanswered: AtomicUsize::new(0),
+            failure: Mutex::default(),
+            acknowledged: Mutex::default(),
+            closed: AtomicBool::new(false),
+        };
+        let native: Arc<Native<BaseProducer<Context>>> =
+            Arc::new(settings.blueprint(task).create_with(context)?);
         let (reporter, span) = (native.clone(), tracing::Span::current());
         let report = move || {
             while !reporter.context().closed.load(Ordering::Relaxed) {
@@ -151,7 +158,7 @@ impl Producer {
         let context = self.native.context();
         self.next_ticket += 1;
         context.unanswered.fetch_add(1, Ordering::Relaxed);
-        lending::produce(&self.native, record, self.next_ticket).map_err(|code| {
+        lending::produce(&**self.native, record, self.next_ticket).map_err(|code| {
             context.unanswered.fetch_sub(1, Ordering::Relaxed);
             match code {
                 Code::MessageSizeTooLarge => Refusal::TooLargeToSend,
@@ -182,6 +189,7 @@ impl Producer {
             (Some(code), _) => Delivery::Refused(self.refusal(code)),
             (None, 0) => {
                 context.acknowledged.lock().clear();
+                context.health.note_success();
                 Delivery::Acknowledged(Receipt(()))
             }
             (None, _) if self.native.client().fatal_error().is_some() => {
@@ -199,6 +207,11 @@ impl Producer {
         unsafe { rdkafka::bindings::rd_kafka_flush(self.native.client().native_ptr(), millis) };
     }
 
+    /// Whether a certificate or the login was refused, and no broker has answered since.
+    pub fn is_refused(&self) -> bool {
+        self.native.context().health.is_refused()
+    }
+
     pub fn explain_delay(&self, topic: &Text) -> String {
         self.native.context().health.explain(&format!("topic {topic} is not acknowledging records"))
     }
@@ -210,7 +223,9 @@ impl Producer {
         }
         let (reported, topic) = self.native.context().failure.lock().clone().unzip();
         let taker = topic.map_or("Kafka".into(), |topic| format!("topic {topic}"));
-        match reported.filter(|_| is_consequence(code)).unwrap_or(code) {
+        let fatal = self.native.client().fatal_error().map(|(cause, _)| cause);
+        let cause = [Some(code), reported, fatal].into_iter().flatten().find(|code| !is_consequence(*code));
+        match cause.unwrap_or(code) {
             Code::MessageSizeTooLarge | Code::MessageBatchTooLarge => Refusal::TooLargeForTopic,
             code @ Code::InvalidRecord => Refusal::Invalid(format!(
                 "{code}. A compacted topic (cleanup.policy=compact) refuses every record without a key"
@@ -220,7 +235,9 @@ impl Producer {
                  message.timestamp.before.max.ms and message.timestamp.after.max.ms of the broker's clock"
             )),
             code @ (Code::InvalidTopic | Code::PolicyViolation) => Refusal::Invalid(code.to_string()),
-            code => Refusal::Unavailable(format!("{taker} did not take the records: {code}")),
+            code => {
+                Refusal::Unavailable(format!("{taker} did not take the records: {}", refusal(code, "Write")))
+            }
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Two requests that the `rdkafka` crate lacks: a commit with a time limit, and a topic's id.
+//! Calls that the `rdkafka` crate lacks: a commit with a time limit, topics' ids, and an admin client's errors.
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;
@@ -6,10 +6,11 @@ use std::ffi::{CStr, CString};
 use std::ptr::NonNull;
 use std::time::Duration;
 
-use rdkafka::TopicPartitionList;
 use rdkafka::bindings as sys;
 use rdkafka::client::Client;
-use rdkafka::error::RDKafkaErrorCode as Code;
+use rdkafka::config::RDKafkaLogLevel;
+use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
+use rdkafka::{ClientContext, TopicPartitionList};
 
 use super::health::Health;
 use super::identity::TopicId;
@@ -65,6 +66,30 @@ fn ask(
     let answer = answer.ok_or(Code::OperationTimedOut)?;
     // SAFETY: the event is live.
     check(unsafe { sys::rd_kafka_event_error(answer.get()) }).map(|()| answer)
+}
+
+/// Passes on the connection errors that only a poll would. Not for a client that has records to read.
+pub(super) fn collect_errors(client: &Client<Health>) {
+    // SAFETY: the client outlives the queue, a polled event is the caller's, and each text lives as long as it.
+    unsafe {
+        let queue =
+            Owned::new(sys::rd_kafka_queue_get_main(client.native_ptr()), sys::rd_kafka_queue_destroy);
+        let Some(queue) = queue else { return };
+        while let Some(event) =
+            Owned::new(sys::rd_kafka_queue_poll(queue.get(), 0), sys::rd_kafka_event_destroy)
+        {
+            let (mut facility, mut text, mut level) = (std::ptr::null(), std::ptr::null(), 0);
+            if sys::rd_kafka_event_type(event.get()) == sys::RD_KAFKA_EVENT_ERROR {
+                let reason = CStr::from_ptr(sys::rd_kafka_event_error_string(event.get())).to_string_lossy();
+                client
+                    .context()
+                    .error(KafkaError::Global(sys::rd_kafka_event_error(event.get()).into()), &reason);
+            } else if sys::rd_kafka_event_log(event.get(), &mut facility, &mut text, &mut level) == 0 {
+                let [facility, text] = [facility, text].map(|text| CStr::from_ptr(text).to_string_lossy());
+                client.context().log(RDKafkaLogLevel::Info, &facility, &text);
+            }
+        }
+    }
 }
 
 /// The crate's own commit blocks for as long as Kafka is away. One that times out here may still take effect.

@@ -6,22 +6,25 @@ use std::time::Duration;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::{Message, Offset, TopicPartitionList};
 
+use super::client::Native;
 use super::health::Health;
-use super::settings::base_config;
+use super::settings;
+use crate::WorkerDefaults;
 
 pub struct Tail {
-    native: BaseConsumer<Health>,
+    native: Native<BaseConsumer<Health>>,
     followed: BTreeSet<String>,
 }
 
 impl Tail {
-    pub fn new(bootstrap_servers: &str) -> Result<Self, String> {
-        let mut config = base_config(bootstrap_servers);
-        config
+    pub fn new(defaults: &WorkerDefaults) -> Result<Self, String> {
+        let mut blueprint = settings::of_worker(defaults);
+        blueprint
+            .config
             .set("group.id", "mqferry-tail")
             .set("enable.auto.commit", "false")
             .set("fetch.wait.max.ms", "100");
-        let native = config.create_with_context(Health::default()).map_err(|error| error.to_string())?;
+        let native = blueprint.create()?;
         Ok(Self { native, followed: BTreeSet::new() })
     }
 

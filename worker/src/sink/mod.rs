@@ -125,7 +125,13 @@ impl<'a> Sink<'a> {
                     self.share,
                     self.seen_topics.clone(),
                 )
-                .map_err(|cause| Setback::Fail(format!("The Kafka consumer could not be created: {cause}")))
+                .map_err(|cause| {
+                    Setback::wait(
+                        Peer::Kafka,
+                        Pace::Outage,
+                        format!("the consumer cannot be created: {cause}"),
+                    )
+                })
             },
             Ok,
         )

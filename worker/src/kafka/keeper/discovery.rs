@@ -8,6 +8,7 @@ use rdkafka::consumer::Consumer;
 use super::{Duties, Followed, Offsets, REQUEST_TIMEOUT, read};
 use crate::kafka::health::{Leaders, Listing, Unusable};
 use crate::kafka::identity::{Origin, TopicId};
+use crate::providers::hide_all;
 use crate::task::Setback;
 
 impl Duties {
@@ -89,7 +90,7 @@ impl Duties {
         let topic = *self.shared.numbers.write().entry(name.clone()).or_insert(self.topics.len());
         if topic == self.topics.len() {
             if self.subscription.is_pattern() {
-                tracing::info!("Topic {name} matches topics.regex");
+                tracing::info!("Topic {} matches topics.regex", hide_all(&name));
             }
             self.topics.push(Followed { name, informant: None, is_gone: false });
         }
@@ -105,7 +106,7 @@ impl Duties {
         }
         // One that was never identified may be so new that its broker has yet to hear of it.
         if self.ids.contains_key(&topic) && !std::mem::replace(&mut self.topics[topic].is_gone, true) {
-            tracing::info!("Topic {} was deleted, and is read no more", self.topics[topic].name);
+            tracing::info!("Topic {} was deleted, and is read no more", hide_all(&self.topics[topic].name));
             let assigned = self.owned.keys().filter(|(other, _)| *other == topic);
             let list = self.list(assigned.map(|at| (*at, Offset::Invalid)));
             // Left assigned, its partitions would only be looked for in vain.
@@ -167,6 +168,7 @@ impl Duties {
             return Err(format!("the offsets at which topic {name} starts are not available"));
         }
         if let (true, Some(id)) = (is_new_topic, id) {
+            let name = hide_all(name);
             tracing::warn!(
                 "Topic {name} was deleted and created again, with id {id}. Its old offsets are ignored, and \
                  it is read from its start"

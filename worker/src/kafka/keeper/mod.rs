@@ -13,7 +13,8 @@ use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 
-use super::health::{Health, Unusable};
+use super::client::Native;
+use super::health::{Health, Unusable, refusal};
 use super::identity::TopicId;
 use super::{Position, SeenTopics, Share, Subscription, requests};
 use crate::task::{Backoff, Pace, Peer, Setback};
@@ -73,7 +74,7 @@ pub(super) struct Keeper(Arc<Shared>);
 
 impl Keeper {
     pub fn start(
-        native: Arc<BaseConsumer<Health>>,
+        native: Arc<Native<BaseConsumer<Health>>>,
         config: &ClientConfig,
         subscription: Subscription,
         share: Share,
@@ -138,7 +139,7 @@ impl Drop for Keeper {
 }
 
 struct Duties {
-    native: Arc<BaseConsumer<Health>>,
+    native: Arc<Native<BaseConsumer<Health>>>,
     shared: Arc<Shared>,
     group: String,
     subscription: Subscription,
@@ -333,7 +334,8 @@ impl Duties {
     }
 
     fn explain(&self, error: &KafkaError) -> String {
-        let cause = error.rdkafka_error_code().map_or_else(|| error.to_string(), |code| code.to_string());
+        let cause =
+            error.rdkafka_error_code().map_or_else(|| error.to_string(), |code| refusal(code, "Read"));
         format!("the offsets of consumer group {} are not available: {cause}", self.group)
     }
 }

@@ -1,0 +1,131 @@
+//! Each Kafka client's settings, from the layers that Kafka Connect gives them.
+//!
+//! Only listed keys get through: some of librdkafka's own would load code or weaken delivery.
+
+mod keys;
+mod layering;
+#[cfg(test)]
+mod tests;
+mod translation;
+
+use std::sync::Arc;
+
+use keys::{ADMIN, CONSUMER, PRODUCER};
+use layering::Client;
+pub(crate) use layering::WorkerLogin;
+use translation::{Translation, base_config};
+
+use super::client::Blueprint;
+use super::{TopicCreation, TopicShape};
+use crate::config::{Config, Findings, WorkerDefaults, topic_creation};
+use crate::task::Setback;
+
+/// Checks the worker's `producer.*`, `consumer.*` and `admin.*`.
+pub(crate) fn check_worker(defaults: &WorkerDefaults, findings: &mut Findings) {
+    [&PRODUCER, &CONSUMER, &ADMIN]
+        .into_iter()
+        .for_each(|role| layering::check_worker(role, defaults, findings));
+}
+
+/// For the clients that serve the worker itself, which take its settings without a prefix.
+pub(super) fn of_worker(defaults: &WorkerDefaults) -> Blueprint {
+    Blueprint { config: base_config(defaults.bootstrap_servers()), security: defaults.login().0.clone() }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ProducerSettings {
+    client: Client,
+    admin: Blueprint,
+    creation: Option<Arc<TopicCreation>>,
+    purpose: &'static str,
+}
+
+impl ProducerSettings {
+    /// Also reads `admin.override.*` and `topic.creation.*`.
+    pub fn read(defaults: &WorkerDefaults, connector: &Config, findings: &mut Findings) -> Self {
+        let client = Client::read(&PRODUCER, defaults, connector, findings);
+        let admin = client.admin(defaults, connector, findings);
+        let creation = topic_creation::read(connector, defaults.creates_topics(), findings).map(Arc::new);
+        Self { client, admin, creation, purpose: "producer" }
+    }
+
+    pub(super) fn of_worker(defaults: &WorkerDefaults) -> Self {
+        let (admin, translation) =
+            (of_worker(defaults), Translation::new(&PRODUCER, defaults.bootstrap_servers()));
+        let client = Client { role: PRODUCER.name, translation, security: admin.security.clone() };
+        Self { client, admin, creation: None, purpose: "producer" }
+    }
+
+    /// For a sink, under the name that Kafka Connect gives its producer.
+    pub fn for_dead_letters(self) -> Self {
+        Self { creation: None, purpose: "dlq-producer", ..self }
+    }
+
+    pub fn max_request_size(&self) -> usize {
+        self.client.translation.number("message.max.bytes")
+    }
+
+    /// The broker measures a whole batch against the topic's limit, and librdkafka never splits one.
+    pub fn halve_batches(&mut self) {
+        let translation = &mut self.client.translation;
+        translation.config.set("batch.size", (translation.number("batch.size") / 2).max(1).to_string());
+    }
+
+    pub fn bootstrap_servers(&self) -> &str {
+        self.client.translation.bootstrap_servers()
+    }
+
+    /// How to create `topic` if it is missing. `None` leaves that to the brokers.
+    pub(super) fn shape_of(&self, topic: &str) -> Result<Option<&TopicShape>, Setback> {
+        self.creation.as_ref().map(|creation| creation.shape_of(topic)).transpose().map_err(Setback::Fail)
+    }
+
+    pub(super) fn blueprint(&self, task: &str) -> Blueprint {
+        let mut config = self.client.translation.for_producer(format!("connector-{}-{task}", self.purpose));
+        // Else a broker could create the topic first, with its own defaults.
+        config.set("allow.auto.create.topics", self.creation.is_none().to_string());
+        Blueprint { config, security: self.client.security.clone() }
+    }
+
+    pub(super) fn admin(&self) -> &Blueprint {
+        &self.admin
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct ConsumerSettings {
+    client: Client,
+    admin: Blueprint,
+}
+
+impl ConsumerSettings {
+    pub fn read(name: &str, defaults: &WorkerDefaults, connector: &Config, findings: &mut Findings) -> Self {
+        let mut client = Client::read(&CONSUMER, defaults, connector, findings);
+        if client.translation.config.get("group.id").is_none() {
+            client.translation.config.set("group.id", format!("connect-{name}"));
+        }
+        // Every connector has producer settings, and reading those reports on `admin.override.*`.
+        Self { admin: client.admin(defaults, connector, &mut Findings::default()), client }
+    }
+
+    pub fn bootstrap_servers(&self) -> &str {
+        self.client.translation.bootstrap_servers()
+    }
+
+    pub fn poll_records(&self) -> usize {
+        self.client.translation.poll_records
+    }
+
+    pub(super) fn group(&self) -> &str {
+        self.client.translation.config.get("group.id").unwrap_or_default()
+    }
+
+    pub(super) fn blueprint(&self, task: &str) -> Blueprint {
+        let config = self.client.translation.for_client(format!("connector-consumer-{task}"));
+        Blueprint { config, security: self.client.security.clone() }
+    }
+
+    pub(super) fn admin(&self) -> &Blueprint {
+        &self.admin
+    }
+}
