@@ -1,5 +1,6 @@
 //! A real Apache Kafka broker.
 
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
@@ -30,12 +31,22 @@ pub struct Broker {
 impl Broker {
     /// The address of the one broker that serves every test which does not stop it.
     pub fn shared() -> String {
+        Self::the_shared().address()
+    }
+
+    /// The first log file of a topic's first partition on the shared broker.
+    pub fn shared_segment(topic: &str) -> Vec<u8> {
+        let path = Self::the_shared().folder.path().join(format!("data/{topic}-0/{:020}.log", 0));
+        std::fs::read(path).expect("the partition has a log")
+    }
+
+    fn the_shared() -> &'static Self {
         static SHARED: LazyLock<(Broker, Child)> = LazyLock::new(|| {
             let broker = Broker::started(peers::java);
-            let undertaker = broker.undertaker();
+            let undertaker = broker.undertaker(&[]);
             (broker, undertaker)
         });
-        SHARED.0.address()
+        &SHARED.0
     }
 
     pub fn started(java: fn() -> Command) -> Self {
@@ -46,12 +57,22 @@ impl Broker {
 
     /// It has its address, but does not listen yet.
     pub fn formatted(java: fn() -> Command) -> Self {
+        Self::formatted_with(java, "", "", &[])
+    }
+
+    /// Each of `listeners` follows a comma. `options` are for formatting its storage.
+    pub(crate) fn formatted_with(
+        java: fn() -> Command,
+        listeners: &str,
+        more: &str,
+        options: &[&str],
+    ) -> Self {
         let (folder, port, controller) = (tempfile::tempdir().expect("a folder"), free_port(), free_port());
         let settings = format!(
             "process.roles=broker,controller
              node.id=1
              controller.quorum.voters=1@127.0.0.1:{controller}
-             listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}
+             listeners=PLAINTEXT://127.0.0.1:{port},CONTROLLER://127.0.0.1:{controller}{listeners}
              controller.listener.names=CONTROLLER
              log.dirs=data
              log.cleaner.dedupe.buffer.size=4194304
@@ -62,14 +83,15 @@ impl Broker {
              transaction.state.log.replication.factor=1
              transaction.state.log.min.isr=1
              transaction.state.log.num.partitions=1
-             group.initial.rebalance.delay.ms=0"
+             group.initial.rebalance.delay.ms=0
+             {more}"
         );
         for (name, text) in [("server.properties", &*settings), ("log4j2.properties", LOG_CONFIG)] {
             std::fs::write(folder.path().join(name), text).expect("the settings are written");
         }
         let broker = Self { process: None, folder, java, port };
-        let mut format =
-            broker.run(&["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", "server.properties"]);
+        let format = ["kafka.tools.StorageTool", "format", "-t", CLUSTER_ID, "-c", "server.properties"];
+        let mut format = broker.run(&[&format, options].concat());
         assert!(format.wait().success(), "Kafka's storage could not be formatted");
         broker
     }
@@ -101,10 +123,10 @@ impl Broker {
     }
 
     /// A static is never dropped, so a shell cleans up once this process ends and closes its input.
-    fn undertaker(&self) -> Child {
+    pub(crate) fn undertaker(&self, more: &[&Path]) -> Child {
         let mut shell = Command::new("sh");
         shell.args(["-c", r#"read -r _; kill -9 "$0"; rm -rf "$@""#, &self.process().id().to_string()]);
-        shell.args([self.folder.path(), self.process().log_path()]);
+        shell.args([self.folder.path(), self.process().log_path()]).args(more);
         shell
             .stdin(Stdio::piped())
             .stdout(Stdio::null())

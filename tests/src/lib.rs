@@ -13,6 +13,7 @@ pub mod process;
 pub mod relay;
 pub mod rest;
 pub mod route;
+pub mod secure_broker;
 pub mod topic;
 pub mod wait;
 pub mod worker;

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use futures_executor::block_on;
-use rdkafka::admin::{AdminClient, AdminOptions, NewPartitions, NewTopic, TopicReplication};
+use rdkafka::admin::{
+    AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
+};
 use rdkafka::client::DefaultClientContext;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::message::{Header, Headers, OwnedHeaders};
@@ -80,6 +82,13 @@ impl Topic {
     pub fn partitions(&self) -> Option<usize> {
         let metadata = self.admin().inner().fetch_metadata(None, PATIENCE).expect("the broker answers");
         metadata.topics().iter().find(|topic| topic.name() == self.name).map(|topic| topic.partitions().len())
+    }
+
+    pub fn setting(&self, name: &str) -> String {
+        let topic = ResourceSpecifier::Topic(&self.name);
+        let described = block_on(self.admin().describe_configs([&topic], &AdminOptions::new()));
+        let settings = described.expect("the broker answers").remove(0).expect("the topic exists");
+        settings.get(name).and_then(|setting| setting.value.clone()).expect("the setting has a value")
     }
 
     /// Deletes the topic, and creates an empty one of the same name.

@@ -282,7 +282,7 @@ fn no_message_quotes_a_secret() {
             let outcome =
                 on_worker(&format!("{POLICY}={policy}"), SOURCE, &format!("mq.user.name; {key}=s3cret"));
             let said = outcome.map_or_else(|invalid| invalid.to_string(), |valid| valid.warnings.join("\n"));
-            assert!(said.contains(key) && !said.contains("s3cret"), "{said}");
+            assert!(said.contains(key) && !said.contains("s3cret"), "{key}: {said}");
         }
     }
     assert!(!format!("{:?}", check(SOURCE, "").unwrap()).contains("passw0rd"));
