@@ -33,10 +33,12 @@ pub struct TestMessage {
     pub offset: i32,
     /// `MQMF_*`.
     pub flags: i32,
+    pub original_length: i32,
     /// Empty has the queue manager fill it in, as do `application`, `put_date` and `put_time`.
     pub user: String,
     pub accounting_token: [u8; 32],
     pub identity_data: String,
+    /// With `MQAT_NO_CONTEXT`, nothing is filled in.
     pub application_type: i32,
     pub application: String,
     /// YYYYMMDD, in UTC.
@@ -74,6 +76,7 @@ impl TestMessage {
             sequence_number: 1,
             offset: 0,
             flags: mqi::MQMF_NONE,
+            original_length: mqi::MQOL_UNDEFINED,
             user: String::new(),
             accounting_token: [0; 32],
             identity_data: String::new(),
@@ -105,6 +108,7 @@ impl TestMessage {
             MsgSeqNumber: self.sequence_number,
             Offset: self.offset,
             MsgFlags: self.flags,
+            OriginalLength: self.original_length,
             UserIdentifier: names::field(&self.user),
             AccountingToken: self.accounting_token,
             ApplIdentityData: names::field(&self.identity_data),
@@ -138,6 +142,7 @@ impl TestMessage {
             sequence_number: descriptor.MsgSeqNumber,
             offset: descriptor.Offset,
             flags: descriptor.MsgFlags,
+            original_length: descriptor.OriginalLength,
             user: names::text(&descriptor.UserIdentifier),
             accounting_token: descriptor.AccountingToken,
             identity_data: names::text(&descriptor.ApplIdentityData),

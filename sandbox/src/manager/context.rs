@@ -62,6 +62,9 @@ pub fn apply(
 
 /// Gives a message that no connection put whatever context it lacks.
 pub fn apply_own(descriptor: &mut MQMD) {
+    if descriptor.PutApplType == mqi::MQAT_NO_CONTEXT {
+        return;
+    }
     let own = generated(names::field("mqm"), names::field("mqferry sandbox"), mqi::MQAT_UNIX);
     for (field, default) in [
         (&mut descriptor.UserIdentifier[..], &own.UserIdentifier[..]),
