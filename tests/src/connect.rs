@@ -1,6 +1,7 @@
-//! Real Kafka Connect, with the connectors of `peers/StandIn.java`.
+//! Real Kafka Connect, with the connectors of `peers/StandIn.java` or with IBM's.
 
 use std::fs;
+use std::path::PathBuf;
 use std::process::Command;
 
 use tempfile::TempDir;
@@ -13,6 +14,8 @@ use crate::wait;
 
 /// What the stand-ins' class names start with.
 pub const STAND_IN: &str = "standin.StandIn$";
+pub const IBM_SOURCE: &str = "com.ibm.eventstreams.connect.mqsource.MQSourceConnector";
+pub const IBM_SINK: &str = "com.ibm.eventstreams.connect.mqsink.MQSinkConnector";
 
 pub struct Connect {
     pub rest: Rest,
@@ -24,6 +27,28 @@ impl Connect {
     /// A cluster of one. `settings` are lines of a properties file, which override the usual ones.
     pub fn start(broker: &str, settings: &str) -> Self {
         let folder = tempfile::tempdir().expect("a folder");
+        let mut javac = Command::new("javac");
+        javac.args(["-proc:none", "-cp"]).arg(peers::jars()).arg("-d").arg(folder.path().join("classes"));
+        assert!(Process::spawn(javac.arg(peers::source("StandIn.java"))).wait().success(), "javac failed");
+        let connectors = ["Source", "Sink"].map(|kind| format!("{STAND_IN}MQ{kind}Connector"));
+        Self::launch(folder, broker, settings, connectors, &[])
+    }
+
+    /// They go on the class path, which spares Connect a scan of every jar for plug-ins.
+    pub fn with_ibm_connectors(broker: &str, jars: &[PathBuf]) -> Self {
+        let folder = tempfile::tempdir().expect("a folder");
+        // Frequent offset commits make IBM's source commit MQ before Kafka has its record.
+        let settings = "offset.flush.interval.ms=3600000";
+        Self::launch(folder, broker, settings, [IBM_SOURCE, IBM_SINK].map(Into::into), jars)
+    }
+
+    fn launch(
+        folder: TempDir,
+        broker: &str,
+        settings: &str,
+        [source, sink]: [String; 2],
+        jars: &[PathBuf],
+    ) -> Self {
         let (group, port) = (unique("kafka-connect"), free_port());
         let storage = ["config", "offset", "status"]
             .map(|what| format!("{what}.storage.topic={group}-{what}\n{what}.storage.replication.factor=1"));
@@ -46,17 +71,15 @@ impl Connect {
         let classes = folder.path().join("classes");
         let services = classes.join("META-INF/services");
         fs::create_dir_all(&services).expect("the folder is made");
-        for (package, class) in [("source", "SourceConnector"), ("sink", "SinkConnector")] {
-            let service = services.join(format!("org.apache.kafka.connect.{package}.{class}"));
-            fs::write(service, format!("{STAND_IN}MQ{class}")).expect("the service is declared");
+        for (kind, class) in [("source.SourceConnector", source), ("sink.SinkConnector", sink)] {
+            let service = services.join(format!("org.apache.kafka.connect.{kind}"));
+            fs::write(service, class).expect("the service is declared");
         }
-        let mut javac = Command::new("javac");
-        javac.args(["-proc:none", "-cp"]).arg(peers::jars()).arg("-d").arg(&classes);
-        assert!(Process::spawn(javac.arg(peers::source("StandIn.java"))).wait().success(), "javac failed");
 
         // The last class path counts.
         let mut java = peers::java();
-        java.arg("-cp").arg(std::env::join_paths([peers::jars(), classes]).expect("plain paths"));
+        java.arg("-cp")
+            .arg(std::env::join_paths([peers::jars(), classes].iter().chain(jars)).expect("plain paths"));
         java.args(["-Xmx512M", concat!("-Dstandin.version=", env!("CARGO_PKG_VERSION"))]);
         java.args(["org.apache.kafka.connect.cli.ConnectDistributed", "worker.properties"]);
         let process = Process::spawn(java.current_dir(folder.path()));

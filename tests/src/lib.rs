@@ -7,6 +7,7 @@ pub mod built;
 pub mod certificates;
 pub mod connect;
 pub mod fleet;
+pub mod ibm;
 pub mod jms;
 pub mod peers;
 pub mod process;

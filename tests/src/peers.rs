@@ -32,6 +32,18 @@ pub fn source(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("peers").join(name)
 }
 
+/// The jars of IBM's connectors, which no script installs.
+pub fn ibm_connectors() -> Result<Vec<PathBuf>, String> {
+    let advice = "set MQFERRY_PEER_PLUGINS to a folder with the jars of IBM's MQ source and sink connectors";
+    let folder = var_os("MQFERRY_PEER_PLUGINS").filter(|folder| !folder.is_empty()).ok_or(advice)?;
+    // Kafka Connect runs in another folder.
+    let entries = std::path::absolute(&folder).and_then(std::fs::read_dir);
+    let entries = entries.map_err(|error| format!("cannot read {}: {error}; {advice}", folder.display()))?;
+    let is_jar = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "jar");
+    let jars: Vec<_> = entries.flatten().map(|entry| entry.path()).filter(is_jar).collect();
+    if jars.is_empty() { Err(format!("{} holds no jar; {advice}", folder.display())) } else { Ok(jars) }
+}
+
 fn installed(name: &str) -> PathBuf {
     let set = |variable| var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
     let cache = || set("XDG_CACHE_HOME").unwrap_or_else(|| set("HOME").expect("HOME is set").join(".cache"));

@@ -9,6 +9,7 @@ mod commands;
 mod connections;
 mod dead_letters;
 mod flow;
+mod ibm_parity;
 mod jms_mapping;
 mod kafka;
 mod library;
