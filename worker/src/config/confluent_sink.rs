@@ -2,7 +2,6 @@
 
 use mqferry_charset::Charset;
 use mqferry_config::{INT_MAX, Key, Reader, keys};
-use mqferry_mq::Access;
 use mqferry_mq::jms::Sender;
 use mqferry_record::converter::json;
 
@@ -74,7 +73,6 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
         time_to_live: Some(reader.millis(&TIME_TO_LIVE)).filter(|lifetime| !lifetime.is_zero()),
         ..Sender::plain(destination)
     });
-    let dialect =
-        Dialect { endpoint, builder, sender, mapped_fields: MappedFields::Addressing, access: Access::Put };
+    let dialect = Dialect { endpoint, builder, sender, mapped_fields: MappedFields::Addressing };
     sink_keys::spec(reader, defaults, dialect)
 }

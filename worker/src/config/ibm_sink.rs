@@ -1,7 +1,7 @@
 //! IBM's `MQSinkConnector`.
 
 use mqferry_config::{Key, Reader, keys};
-use mqferry_mq::Access;
+use mqferry_mq::Destination;
 use mqferry_mq::jms::{Body, Draft, Property, Sender};
 use mqferry_record::Role;
 use mqferry_record::converter::{self, json};
@@ -37,7 +37,6 @@ keys! {
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
     let builder = builder(reader).map(MessageBuilder::Ibm);
     let endpoint = ibm_connection::endpoint(reader, defaults);
-    let destination = reader.parse(&ibm::QUEUE, str::parse);
     let reply_to = reader.parse(&REPLY_QUEUE, |name| {
         if name.contains('?') { Err("a reply queue takes no options".into()) } else { name.parse() }
     });
@@ -54,11 +53,15 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
                 .push(format!("{} has no effect without {}=true.", key.name, needed.name));
         }
     }
-    let access = match mqmd_write {
-        true if reader.is(&MQMD_CONTEXT, "all") => Access::PutWithAllContext,
-        true if reader.is(&MQMD_CONTEXT, "identity") => Access::PutWithIdentity,
-        _ => Access::Put,
-    };
+    let context = [("identity", "1"), ("all", "2")]
+        .into_iter()
+        .find(|(word, _)| mqmd_write && reader.is(&MQMD_CONTEXT, word));
+    // As in IBM's sink, the keys win over the URI's own options, and show in the RFH2's destination.
+    let destination = reader.parse(&ibm::QUEUE, |name| {
+        let to = name.parse::<Destination>()?.with_option("messageBody", if rfh2 { "0" } else { "1" })?;
+        let to = to.with_option("mdWriteEnabled", &mqmd_write.to_string())?;
+        context.into_iter().try_fold(to, |to, (_, number)| to.with_option("mdMessageContext", number))
+    });
     let sender = destination.map(|destination| Sender {
         rfh2,
         persistent: reader.flag(&PERSISTENT),
@@ -70,7 +73,7 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
     sink_keys::spec(
         reader,
         defaults,
-        Dialect { endpoint, builder, sender, mapped_fields: MappedFields::None, access },
+        Dialect { endpoint, builder, sender, mapped_fields: MappedFields::None },
     )
 }
 

@@ -1,6 +1,7 @@
 //! IBM's `MQSourceConnector`.
 
 use mqferry_config::{INT_MAX, Key, Reader, keys};
+use mqferry_mq::Destination;
 use mqferry_record::converter::json;
 
 use super::{WorkerDefaults, common, errors, ibm, ibm_connection, source_keys, stages};
@@ -48,9 +49,12 @@ keys! {
 }
 
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
-    let builder = builder(reader);
+    let mut builder = builder(reader);
     let endpoint = ibm_connection::endpoint(reader, defaults);
     let destination = reader.parse(&ibm::QUEUE, str::parse);
+    if let Some(builder) = &mut builder {
+        builder.reads_mqmd |= destination.as_ref().is_some_and(Destination::reads_mqmd);
+    }
     let input = source_keys::input(reader, destination);
     let topic = reader.parse(&TOPIC, common::topic_name);
     let preserves = reader.flag(&source_keys::PRESERVE);

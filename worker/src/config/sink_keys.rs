@@ -2,7 +2,7 @@
 
 use mqferry_config::{Key, Reader, keys};
 use mqferry_mq::jms::Sender;
-use mqferry_mq::{Access, Destination, Endpoint};
+use mqferry_mq::{Access, Destination, Endpoint, MessageContext};
 
 use super::{WorkerDefaults, common, errors, kafka_topics, stages};
 use crate::flow::{MappedFields, MessageBuilder, Preserving, SinkFlow, TypedBody};
@@ -30,18 +30,22 @@ pub(super) struct Dialect {
     pub builder: Option<MessageBuilder>,
     pub sender: Option<Sender>,
     pub mapped_fields: MappedFields,
-    pub access: Access,
 }
 
 pub(super) fn spec(reader: &mut Reader, defaults: &WorkerDefaults, dialect: Dialect) -> Option<Spec> {
-    let Dialect { endpoint, builder, sender, mapped_fields, access } = dialect;
+    let Dialect { endpoint, builder, sender, mapped_fields } = dialect;
     let topics = kafka_topics::subscription(reader);
     let flow = flow(reader, defaults, (builder, sender), mapped_fields);
     let errors = errors::policy(reader, errors::Own::Sink(topics.as_ref()), false);
     let producer = ProducerSettings::read(defaults, reader.config, &mut reader.findings).for_dead_letters();
     let name = reader.text(&common::NAME).unwrap_or_default();
     let consumer = ConsumerSettings::read(name, defaults, reader.config, &mut reader.findings);
-    let access = if reader.flag(&PRESERVE) { Access::PutWithAllContext } else { access };
+    let access = match flow.as_ref()?.sender.destination.message_context() {
+        _ if reader.flag(&PRESERVE) => Access::PutWithAllContext,
+        MessageContext::All => Access::PutWithAllContext,
+        MessageContext::Identity => Access::PutWithIdentity,
+        MessageContext::Default => Access::Put,
+    };
     Some(Spec::Sink(SinkSpec {
         endpoint: endpoint?,
         topics: topics?,

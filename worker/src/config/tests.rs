@@ -254,6 +254,13 @@ fn an_unknown_key_is_a_warning_with_a_suggestion_if_one_is_near() {
 }
 
 #[test]
+fn ibms_sink_keys_win_over_the_options_of_its_uri() {
+    let spec = sink("mq.queue=queue:///Q?messageBody=1&mdWriteEnabled=true&mdMessageContext=1");
+    assert_eq!(spec.flow.sender.destination.uri(), "queue:///Q?messageBody=0&mdMessageContext=1");
+    assert_eq!(spec.access, mqferry_mq::Access::PutWithIdentity);
+}
+
+#[test]
 fn what_would_change_delivery_is_refused_and_never_ignored() {
     for (example, setting) in [
         (SINK, "mq.exactly.once.state.queue=STATE"),
