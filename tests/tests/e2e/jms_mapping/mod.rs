@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mqferry_mq::jms::Style;
-use mqferry_mq::{Access, Connection, Destination, Endpoint, Message, Transport};
+use mqferry_mq::{Access, Connection, Destination, Endpoint, Message, Put, Transport};
 use mqferry_sandbox::{Options, Sandbox, SandboxMqi};
 use mqferry_tests::jms;
 use serde_json::{Value, json};
@@ -44,7 +44,7 @@ impl Bench {
 
     fn put(&mut self, queue: &Destination, message: &Message) {
         let queue = self.connection.open_for_forwarding(queue).unwrap();
-        self.connection.forward(&queue, message).unwrap();
+        self.connection.put(&queue, message, Put::Synchronous).unwrap();
         self.connection.commit().unwrap();
     }
 
