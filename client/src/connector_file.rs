@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::{DeserializeOwned, Deserializer, IgnoredAny, MapAccess, Visitor};
+use serde_json::value::RawValue;
 use serde_saphyr::UserMessageFormatter;
 
-use crate::{Config, ConfigBody, CreateConnector, InitialState, decode_text, parse_properties};
+use crate::{Config, ConfigValue, InitialState, decode_text, parse_properties};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ConnectorFile {
@@ -14,6 +15,7 @@ pub struct ConnectorFile {
     /// Includes `name`.
     pub config: Config,
     pub initial_state: Option<InitialState>,
+    pub warnings: Vec<String>,
 }
 
 /// YAML's scalars are taken as typed, so that a password such as `007` or `no` stays as it is.
@@ -25,6 +27,63 @@ struct Wrapped {
     name: Option<String>,
     config: Entries,
     initial_state: Option<InitialState>,
+    #[serde(skip)]
+    warnings: Vec<String>,
+}
+
+/// The body of a POST, or the reply to a GET.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrappedJson {
+    name: Option<ConfigValue>,
+    config: Members,
+    initial_state: Option<InitialState>,
+    #[serde(default, rename = "tasks")]
+    _tasks: IgnoredAny,
+    #[serde(default, rename = "type")]
+    _type: IgnoredAny,
+}
+
+/// A JSON object as it is written, repeats included.
+struct Members(Vec<(String, Box<RawValue>)>);
+
+impl<'de> Deserialize<'de> for Members {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self(Vec::new()))
+    }
+}
+
+impl<'de> Visitor<'de> for Members {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("an object of keys and values")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(member) = map.next_entry()? {
+            self.0.push(member);
+        }
+        Ok(self)
+    }
+}
+
+impl Members {
+    fn into_config(self) -> Result<Wrapped, String> {
+        let mut wrapped = flat(Entries::new());
+        for (key, raw) in self.0 {
+            let value: Option<ConfigValue> = serde_json::from_str(raw.get()).map_err(|_| {
+                format!("the value of {key:?} is not a string, number or boolean. A list is a string such as \"a,b\"")
+            })?;
+            let value = value.map(|value| value.0);
+            if wrapped.config.insert(key.clone(), value.clone()).is_some_and(|earlier| earlier != value) {
+                wrapped
+                    .warnings
+                    .push(format!("The key {key:?} is repeated, and only its last value counts."));
+            }
+        }
+        Ok(wrapped)
+    }
 }
 
 #[derive(Deserialize)]
@@ -78,28 +137,26 @@ impl ConnectorFile {
             Some(other) if other.trim() != name => {
                 Err(format!("the connector is named both {name:?} and {other:?}"))
             }
-            _ => Ok(Self { name, config, initial_state: wrapped.initial_state }),
+            _ => Ok(Self { name, config, initial_state: wrapped.initial_state, warnings: wrapped.warnings }),
         }
     }
 }
 
 fn flat(config: Entries) -> Wrapped {
-    Wrapped { name: None, config, initial_state: None }
+    Wrapped { name: None, config, initial_state: None, warnings: Vec::new() }
 }
 
 fn from_json(text: &str) -> Result<Wrapped, String> {
     let invalid = |error| format!("invalid JSON: {error}");
-    let entries =
-        |body: ConfigBody| body.into_iter().map(|(key, value)| (key, value.map(|value| value.0))).collect();
     let outline: BTreeMap<String, IgnoredAny> = serde_json::from_str(text).map_err(invalid)?;
     if outline.contains_key("spec") {
         // JSON is YAML too.
         from_yaml(text)
     } else if outline.contains_key("config") {
-        let CreateConnector { name, config, initial_state } = serde_json::from_str(text).map_err(invalid)?;
-        Ok(Wrapped { name: name.map(|name| name.0), config: entries(config), initial_state })
+        let WrappedJson { name, config, initial_state, .. } = serde_json::from_str(text).map_err(invalid)?;
+        Ok(Wrapped { name: name.map(|name| name.0), initial_state, ..config.into_config()? })
     } else {
-        Ok(flat(entries(serde_json::from_str(text).map_err(invalid)?)))
+        serde_json::from_str::<Members>(text).map_err(invalid)?.into_config()
     }
 }
 
@@ -119,7 +176,7 @@ fn from_yaml(text: &str) -> Result<Wrapped, String> {
     config.insert("connector.class".into(), Some(spec.class));
     config.extend(spec.tasks_max.map(|tasks| ("tasks.max".into(), Some(tasks))));
     let initial_state = spec.state.or(spec.pause.then_some(InitialState::Paused));
-    Ok(Wrapped { name: Some(metadata.name), config, initial_state })
+    Ok(Wrapped { name: Some(metadata.name), initial_state, ..flat(config) })
 }
 
 /// The only document that is not empty: templates leave a `---` at either end.
@@ -204,5 +261,15 @@ mod tests {
             let error = ConnectorFile::parse(text.as_bytes(), extension).unwrap_err();
             assert!(error.contains(expected) && !error.contains("s3cret"), "{error}");
         }
+    }
+
+    #[test]
+    fn json_may_be_a_workers_reply_and_its_oddities_name_their_key() {
+        let parse = |text: &str| ConnectorFile::parse(text.as_bytes(), "json");
+        let exported =
+            parse(r#"{"name": "a", "config": {"k": 1, "k": 2}, "tasks": [], "type": "sink"}"#).unwrap();
+        assert_eq!(exported.config["k"], "2");
+        assert!(matches!(&exported.warnings[..], [warning] if warning.contains("\"k\" is repeated")));
+        assert!(parse(r#"{"name": "a", "transforms": ["m"]}"#).unwrap_err().contains("\"transforms\""));
     }
 }

@@ -41,5 +41,8 @@ pub fn worker_settings(path: &Path) -> Result<Config> {
 
 pub fn connector(path: &Path) -> Result<ConnectorFile> {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
-    ConnectorFile::parse(&bytes(path)?, &extension).map_err(|why| anyhow!("{}: {why}", path.display()))
+    let connector = ConnectorFile::parse(&bytes(path)?, &extension)
+        .map_err(|why| anyhow!("{}: {why}", path.display()))?;
+    connector.warnings.iter().for_each(|warning| eprintln!("warning: {}: {warning}", path.display()));
+    Ok(connector)
 }

@@ -1,11 +1,15 @@
 //! Bad messages under `errors.tolerance`. Header names and stages are those of Kafka Connect's manual.
 
+use std::io::Write;
+use std::process::Stdio;
+
 use mqferry_sandbox::{Call, Failure, Fault, TestMessage, When};
 use mqferry_tests::broker::Broker;
+use mqferry_tests::process::free_port;
 use mqferry_tests::route::{QUEUE, Route, numbers};
 use mqferry_tests::topic::{Record, Topic, unique};
-use mqferry_tests::wait;
-use mqferry_tests::worker::Worker;
+use mqferry_tests::worker::{Worker, serve};
+use mqferry_tests::{built, wait};
 use serde_json::{Value, json};
 
 const BAD: &str = r#"{"card": "4111-secret" oops"#;
@@ -193,6 +197,41 @@ fn a_full_dead_letter_queue_holds_the_source_back() {
     route.wait_until_empty();
     assert_eq!(route.sandbox.take(DEAD_QUEUE).unwrap().data, BAD.as_bytes());
     assert_eq!(route.topic.texts(), numbers(0..100));
+}
+
+#[test]
+fn a_dead_letter_queue_smaller_than_the_batch_can_be_drained() {
+    let route = Route::shared();
+    route.mqsc(&format!("ALTER QLOCAL({DEAD_QUEUE}) MAXDEPTH(2)"));
+    route.put([BAD, BAD, BAD, "0"]);
+    let worker = Worker::start(&route.topic.broker);
+    worker.rest.create(&json_source(&route, json!({"errors.deadletterqueue.queue.name": DEAD_QUEUE})));
+    for _ in 0..3 {
+        wait::until_some("a dead letter", || route.sandbox.take(DEAD_QUEUE));
+    }
+    route.wait_until_empty();
+    assert_eq!(route.topic.texts(), ["0"]);
+}
+
+#[test]
+fn dead_letters_work_on_the_embedded_kafka() {
+    let (port, mq_port) = (free_port().to_string(), free_port());
+    let mut dev = built::mqferry();
+    let (mut process, rest) =
+        serve(dev.args(["dev", "--quiet", "--port", &port, "--mq-port", &mq_port.to_string()]));
+    process.wait_for_log("mqferry dev is running");
+    let source = rest.create(&json!({"name": "s", "config": {
+        "connector.class": "MQSource", "mq.queue.manager": "QM1", "mq.channel.name": "DEV.APP.SVRCONN", "mq.queue": QUEUE,
+        "mq.connection.name.list": format!("127.0.0.1({mq_port})"), "mq.record.builder": "JsonRecordBuilder", "topic": "t",
+        "errors.tolerance": "all", "errors.deadletterqueue.topic.name": "dead",
+    }}));
+    let mut put = built::mqferry();
+    put.args(["mq", "put", QUEUE, "--library", "sandbox", "--connection", &format!("127.0.0.1({mq_port})")]);
+    let mut put = put.stdin(Stdio::piped()).spawn().unwrap();
+    put.stdin.take().unwrap().write_all(BAD.as_bytes()).unwrap();
+    assert!(put.wait().unwrap().success());
+    let count = || rest.metric("mqferry_task_dead_letters_total", &[("connector", &source)]);
+    wait::until("a dead letter", count, |count| *count == Some(1.0));
 }
 
 #[test]

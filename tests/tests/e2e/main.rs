@@ -15,6 +15,7 @@ mod kafka;
 mod library;
 mod lifecycle;
 mod limits;
+mod messages;
 mod nothing_lost;
 mod outages;
 mod rest_admin;

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use mqferry_sandbox::{Call, Failure, Fault, When};
 use mqferry_tests::broker::Broker;
 use mqferry_tests::route::{QUEUE, Route, numbers};
 use mqferry_tests::topic::Topic;
@@ -145,6 +146,40 @@ fn tasks_let_go_of_a_queue_manager_that_is_quiescing() {
     route.put(["afterwards"]);
     route.sandbox.set_quiescing(false);
     expect_recovery(&worker, &connectors, &route, "afterwards");
+}
+
+#[test]
+fn flow_resumes_after_ibms_library_has_given_up_reconnecting() {
+    const RECONNECT_TIMED_OUT: Failure = Failure::Reason(2556);
+    let route = Route::shared();
+    let worker = Worker::start(&route.topic.broker);
+    let source = worker.rest.create(&route.source(json!({"mq.client.reconnect.options": "ANY"})));
+    route.sandbox.fail_call(Fault {
+        call: Call::Get,
+        skip: 0,
+        when: When::Before,
+        failure: RECONNECT_TIMED_OUT,
+    });
+    wait::until_true("the fault", || route.sandbox.pending_faults() == 0);
+    route.sandbox.set_reachable(false);
+    worker.rest.wait_for_waiting(&source, "Waiting for MQ");
+    route.sandbox.set_reachable(true);
+    route.put(["again"]);
+    route.wait_until_empty();
+    assert_eq!(route.topic.texts(), ["again"]);
+}
+
+#[test]
+fn a_broker_that_refuses_writes_part_way_stops_the_gets_and_loses_nothing() {
+    let route = Route::to(Topic::create(&Broker::shared(), 1, &[("max.message.bytes", "2000")]));
+    let texts: Vec<_> = (0..1000)
+        .map(|number| format!("{number:0width$}", width = if number < 400 { 1 } else { 3000 }))
+        .collect();
+    route.put(&texts);
+    let worker = Worker::start(&route.topic.broker);
+    worker.rest.wait_for_failure(&worker.rest.create(&route.source(json!({}))));
+    route.assert_released(600);
+    assert_eq!([route.topic.texts(), route.drain()].concat(), texts);
 }
 
 #[test]

@@ -18,7 +18,8 @@ pub fn run(broker: &str) {
     let (route, worker) = (Route::to(Topic::create(broker, 1, &[])), Worker::start(broker));
     worker.rest.create(&route.sink(json!({})));
     let mut config = ClientConfig::new();
-    let producer: BaseProducer = config.set("bootstrap.servers", broker).set("linger.ms", "0").create().expect("a producer");
+    let producer: BaseProducer =
+        config.set("bootstrap.servers", broker).set("linger.ms", "0").create().expect("a producer");
     measure("A sink, at one record a second", RECORDS, ["From the send until MQ has it, ms"], || {
         std::thread::sleep(Duration::from_secs(1));
         let sent = Instant::now();

@@ -2,6 +2,7 @@
 
 mod connectors;
 mod failover;
+mod latency;
 mod measure;
 mod worker;
 
@@ -11,8 +12,12 @@ use mqferry_tests::peers;
 /// A name, and what measures it given the broker's address.
 type Part = (&'static str, fn(&str));
 
-const PARTS: [Part; 3] =
-    [("worker", worker::run), ("failover", failover::run), ("connectors", connectors::run)];
+const PARTS: [Part; 4] = [
+    ("worker", worker::run),
+    ("latency", latency::run),
+    ("failover", failover::run),
+    ("connectors", connectors::run),
+];
 
 fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).collect();

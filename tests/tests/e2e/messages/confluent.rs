@@ -36,44 +36,65 @@ pub fn sink(route: &Route, changes: Value) -> Value {
 #[test]
 fn the_source_gives_each_jms_field_in_its_struct() {
     let route = Route::shared();
-    let sent = jms::put(route.sandbox.port(), QUEUE, &[
-        json!({
-            "type": "text", "text": "hello", "correlationId": "c", "jmsType": "order", "priority": 6, "replyTo": "queue:///R",
-            "properties": [["n", "short", "5"], ["none", "null", null]],
-        }),
-        json!({"type": "bytes", "hex": "00ff", "persistent": false}),
-        json!({"type": "map", "map": [["k", "double", "1.5"]]}),
-        json!({"type": "stream", "stream": [["long", "1"]]}),
-    ]);
+    let sent = jms::put(
+        route.sandbox.port(),
+        QUEUE,
+        &[
+            json!({
+                "type": "text", "text": "hello", "correlationId": "c", "jmsType": "order", "priority": 6, "replyTo": "queue:///R",
+                "properties": [["n", "short", "5"], ["none", "null", null]],
+            }),
+            json!({"type": "bytes", "hex": "00ff", "persistent": false}),
+            json!({"type": "map", "map": [["k", "double", "1.5"]]}),
+            json!({"type": "stream", "stream": [["long", "1"]]}),
+        ],
+    );
     let worker = Worker::start(&route.topic.broker);
     worker.rest.create(&source(&route, json!({"value.converter": "JsonConverter"})));
     route.wait_until_empty();
     assert!(!worker.process.log().contains("WARN"), "{}", worker.process.log());
 
     let records = route.topic.read(0);
-    let envelopes: Vec<Value> = records.iter().map(|record| serde_json::from_str(&record.text()).unwrap()).collect();
+    let envelopes: Vec<Value> =
+        records.iter().map(|record| serde_json::from_str(&record.text()).unwrap()).collect();
     let id = sent[0]["messageId"].as_str().unwrap();
     assert_eq!(records[0].key.as_deref(), Some(format!("Struct{{messageID={id}}}").as_bytes()));
     let (schema, mut text) = (&envelopes[0]["schema"], envelopes[0]["payload"].clone());
-    let names: Vec<_> = schema["fields"].as_array().unwrap().iter().map(|field| field["field"].as_str().unwrap()).collect();
+    let names: Vec<_> =
+        schema["fields"].as_array().unwrap().iter().map(|field| field["field"].as_str().unwrap()).collect();
     let documented = "messageID messageType timestamp deliveryMode correlationID replyTo destination redelivered type \
         expiration priority properties bytes map text";
     assert_eq!((&schema["name"], &*names.join(" ")), (&json!("io.confluent.connect.jms.Value"), documented));
     let properties = text["properties"].take();
     let queue = |name: &str| json!({"destinationType": "queue", "name": format!("queue:///{name}")});
-    assert_eq!(text, json!({
-        "messageID": id, "messageType": "text", "timestamp": sent[0]["timestamp"], "deliveryMode": 2, "correlationID": "c",
-        "replyTo": queue("R"), "destination": queue(QUEUE), "redelivered": false, "type": "order", "expiration": 0,
-        "priority": 6, "properties": null, "bytes": null, "map": null, "text": "hello",
-    }));
-    assert_eq!(properties["n"], json!({
-        "propertyType": "short", "boolean": null, "byte": null, "short": 5, "integer": null, "long": null, "float": null,
-        "double": null, "string": null, "bytes": null,
-    }));
-    assert_eq!((&properties["none"]["propertyType"], &properties["JMSXDeliveryCount"]["integer"]), (&json!("null-value"), &json!(1)));
+    assert_eq!(
+        text,
+        json!({
+            "messageID": id, "messageType": "text", "timestamp": sent[0]["timestamp"], "deliveryMode": 2, "correlationID": "c",
+            "replyTo": queue("R"), "destination": queue(QUEUE), "redelivered": false, "type": "order", "expiration": 0,
+            "priority": 6, "properties": null, "bytes": null, "map": null, "text": "hello",
+        })
+    );
+    assert_eq!(
+        properties["n"],
+        json!({
+            "propertyType": "short", "boolean": null, "byte": null, "short": 5, "integer": null, "long": null, "float": null,
+            "double": null, "string": null, "bytes": null,
+        })
+    );
+    assert_eq!(
+        (&properties["none"]["propertyType"], &properties["JMSXDeliveryCount"]["integer"]),
+        (&json!("null-value"), &json!(1))
+    );
     let at = |index: usize, pointer: &str| envelopes[index]["payload"].pointer(pointer).unwrap().clone();
     assert_eq!(
-        [at(1, "/messageType"), at(1, "/bytes"), at(1, "/deliveryMode"), at(2, "/map/k/double"), at(3, "/text")],
+        [
+            at(1, "/messageType"),
+            at(1, "/bytes"),
+            at(1, "/deliveryMode"),
+            at(2, "/map/k/double"),
+            at(3, "/text")
+        ],
         [json!("bytes"), json!("AP8="), json!(1), json!(1.5), json!("[1]")]
     );
 }
@@ -101,20 +122,33 @@ fn several_receivers_share_a_task_and_deliver_each_message_once() {
 #[test]
 fn jms_reads_what_the_sink_forwards_through_a_connection_list() {
     let route = Route::shared();
-    let headers = [("trace", "007"), ("JMSCorrelationId", "c-1"), ("JMSType", "order"), ("JMSReplyTo", "queue://R")];
-    route.topic.write_records([record("one", &headers), Record { key: Some(b"k".into()), ..record("two", &headers) }]);
+    let headers =
+        [("trace", "007"), ("JMSCorrelationId", "c-1"), ("JMSType", "order"), ("JMSReplyTo", "queue://R")];
+    route.topic.write_records([
+        record("one", &headers),
+        Record { key: Some(b"k".into()), ..record("two", &headers) },
+    ]);
     let worker = Worker::start(&route.topic.broker);
-    let list = format!("127.0.0.1:{},127.0.0.1:{}", mqferry_tests::process::free_port(), route.sandbox.port());
-    let mut sink = sink(&route, json!({
-        "jms.forward.kafka.key": true, "jms.forward.kafka.metadata": true, "jms.forward.kafka.headers": true,
-        "jms.producer.delivery.mode": "NON_PERSISTENT", "mq.connection.list": list, "character.encoding": "IBM500",
-    }));
-    assert!(worker.rest.send("POST", "/connectors", &sink).expect(400).json()["message"].to_string().contains("mq.hostname"));
+    let list =
+        format!("127.0.0.1:{},127.0.0.1:{}", mqferry_tests::process::free_port(), route.sandbox.port());
+    let mut sink = sink(
+        &route,
+        json!({
+            "jms.forward.kafka.key": true, "jms.forward.kafka.metadata": true, "jms.forward.kafka.headers": true,
+            "jms.producer.delivery.mode": "NON_PERSISTENT", "mq.connection.list": list, "character.encoding": "IBM500",
+        }),
+    );
+    assert!(
+        worker.rest.send("POST", "/connectors", &sink).expect(400).json()["message"]
+            .to_string()
+            .contains("mq.hostname")
+    );
     sink["config"].as_object_mut().unwrap().remove("mq.hostname");
     worker.rest.create(&sink);
 
     let received = jms::get(route.sandbox.port(), QUEUE, 2);
-    let fields = ["text", "correlationId", "jmsType", "replyTo", "persistent"].map(|field| received[0][field].clone());
+    let fields =
+        ["text", "correlationId", "jmsType", "replyTo", "persistent"].map(|field| received[0][field].clone());
     assert_eq!(fields, [json!("one"), json!("c-1"), json!("order"), json!("queue:///R"), json!(false)]);
     assert_eq!(received[1]["correlationId"], "k");
     for property in [
@@ -124,7 +158,11 @@ fn jms_reads_what_the_sink_forwards_through_a_connection_list() {
         json!(["KAFKA_OFFSET", "long", "1"]),
         json!(["JMS_IBM_Character_Set", "string", "IBM500"]),
     ] {
-        assert!(received[1]["typedProperties"].as_array().unwrap().contains(&property), "{property}: {}", received[1]);
+        assert!(
+            received[1]["typedProperties"].as_array().unwrap().contains(&property),
+            "{property}: {}",
+            received[1]
+        );
     }
 }
 
@@ -140,7 +178,8 @@ fn the_sink_writes_each_format_and_apache_avro_reads_its_avro() {
         {"field": "sum", "type": "bytes", "name": "org.apache.kafka.connect.data.Decimal", "parameters": {"scale": "2"}},
     ]);
     let payload = r#"{"id":-300,"note":null,"unit":"g","tags":[1.5],"by":{"a":true},"day":2,"sum":"/w=="}"#;
-    let envelope = format!(r#"{{"schema":{},"payload":{payload}}}"#, json!({"type": "struct", "fields": fields}));
+    let envelope =
+        format!(r#"{{"schema":{},"payload":{payload}}}"#, json!({"type": "struct", "fields": fields}));
     route.produce([&envelope]);
     let worker = Worker::start(&route.topic.broker);
     let written = |format: &str, converter: &str| {
@@ -151,7 +190,11 @@ fn the_sink_writes_each_format_and_apache_avro_reads_its_avro() {
     };
     assert_eq!(written("json", "JsonConverter"), ("MQSTR".into(), payload.into()));
     assert_eq!(written("bytes", BYTE_ARRAY_CONVERTER), (String::new(), envelope.clone().into()));
-    assert!(written("string", "JsonConverter").1.starts_with(br#"{"id":-300,"note":null,"unit":"g","tags":[1.5],"by":{"a":true},"#));
+    assert!(
+        written("string", "JsonConverter")
+            .1
+            .starts_with(br#"{"id":-300,"note":null,"unit":"g","tags":[1.5],"by":{"a":true},"#)
+    );
 
     let schema = json!({"type": "record", "name": "R", "fields": [
         {"name": "id", "type": "long"}, {"name": "note", "type": ["null", "string"]}, {"name": "unit", "type": ["string", "null"]},
@@ -160,7 +203,9 @@ fn the_sink_writes_each_format_and_apache_avro_reads_its_avro() {
         {"name": "sum", "type": {"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": 2}},
     ]});
     let mut reader = Command::new(peers::python());
-    reader.arg(peers::source("avro_reader.py")).args([schema.to_string(), hex(&written("avro", "JsonConverter").1)]);
+    reader
+        .arg(peers::source("avro_reader.py"))
+        .args([schema.to_string(), hex(&written("avro", "JsonConverter").1)]);
     let output = reader.output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     assert_eq!(

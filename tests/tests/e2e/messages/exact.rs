@@ -14,11 +14,15 @@ const OUT: &str = "DEV.QUEUE.2";
 #[test]
 fn a_message_comes_back_exactly_under_either_dialect() {
     let route = Route::shared();
-    jms::put(route.sandbox.port(), OUT, &[
-        json!({"type": "map", "map": {"a": 1}, "properties": {"p": "007"}, "correlationId": "longer than its twenty-four bytes"}),
-        json!({"type": "object", "text": "serialized"}),
-        json!({"type": "none"}),
-    ]);
+    jms::put(
+        route.sandbox.port(),
+        OUT,
+        &[
+            json!({"type": "map", "map": {"a": 1}, "properties": {"p": "007"}, "correlationId": "longer than its twenty-four bytes"}),
+            json!({"type": "object", "text": "serialized"}),
+            json!({"type": "none"}),
+        ],
+    );
     let odd = TestMessage {
         format: "MQSTR".into(),
         ccsid: 37,
@@ -63,15 +67,36 @@ fn the_first_stored_form_is_read_and_its_id_can_be_left_behind() {
     let text = |text: &str, width: usize| format!("{text:width$}").into_bytes();
     let numbers = |values: &[i32]| values.iter().copied().flat_map(number).collect::<Vec<_>>();
     let descriptor = [
-        text("MD", 4), numbers(&[2, 0, 8, -1, 0, 273, 1208]), text("MQSTR", 8), numbers(&[5, 1]), vec![1; 24], vec![2; 24],
-        number(0), text("", 48), text("QM1", 48), text("ann", 12), vec![0; 32], text("", 32), number(6), text("app", 28),
-        text("20260102", 8), text("03040506", 8), text("", 4), vec![0; 24], numbers(&[1, 0, 0, -1]),
+        text("MD", 4),
+        numbers(&[2, 0, 8, -1, 0, 273, 1208]),
+        text("MQSTR", 8),
+        numbers(&[5, 1]),
+        vec![1; 24],
+        vec![2; 24],
+        number(0),
+        text("", 48),
+        text("QM1", 48),
+        text("ann", 12),
+        vec![0; 32],
+        text("", 32),
+        number(6),
+        text("app", 28),
+        text("20260102", 8),
+        text("03040506", 8),
+        text("", 4),
+        vec![0; 24],
+        numbers(&[1, 0, 0, -1]),
     ];
     let route = Route::shared();
-    route.topic.write_records([Record { headers: vec![("__mqferry.mqmd".into(), Some(descriptor.concat()))], ..Record::of("x") }]);
+    route.topic.write_records([Record {
+        headers: vec![("__mqferry.mqmd".into(), Some(descriptor.concat()))],
+        ..Record::of("x")
+    }]);
     let worker = Worker::start(&route.topic.broker);
     for keeps_id in [true, false] {
-        worker.rest.create(&route.sink(json!({"mq.message.preserve": true, "mq.message.preserve.id": keeps_id})));
+        worker
+            .rest
+            .create(&route.sink(json!({"mq.message.preserve": true, "mq.message.preserve.id": keeps_id})));
         let message = take(&route, QUEUE);
         assert_eq!((message.msg_id == [1; 24], message.correl_id, message.priority), (keeps_id, [2; 24], 5));
         assert_eq!([message.format, message.user, message.put_time], ["MQSTR", "ann", "03040506"]);

@@ -19,23 +19,34 @@ fn each_group_stays_in_one_partition_and_in_order_through_a_broker_restart() {
     let put = |numbers: std::ops::Range<i32>| {
         for (number, group) in numbers.flat_map(|number| [(number, 1), (number, 2)]) {
             let text = TestMessage::text(&format!("{group} {number}"));
-            route.sandbox.put(QUEUE, TestMessage { group_id: [group; 24], sequence_number: number, flags: IN_GROUP, ..text }).unwrap();
+            route
+                .sandbox
+                .put(
+                    QUEUE,
+                    TestMessage { group_id: [group; 24], sequence_number: number, flags: IN_GROUP, ..text },
+                )
+                .unwrap();
         }
     };
     put(1..500);
     let worker = Worker::start(&broker.address());
-    worker.rest.create(&route.source(json!({"mq.record.builder.key.header": "JMSXGroupID", "mq.message.body.jms": true})));
+    worker.rest.create(
+        &route.source(json!({"mq.record.builder.key.header": "JMSXGroupID", "mq.message.body.jms": true})),
+    );
     wait::until_true("a first batch", || route.status().depth < 998);
     broker.kill();
     put(500..1000);
     broker.start();
     route.wait_until_empty();
 
-    let partitions: Vec<Vec<String>> = (0..4).map(|id| route.topic.read(id).iter().map(|record| record.text()).collect()).collect();
+    let partitions: Vec<Vec<String>> =
+        (0..4).map(|id| route.topic.read(id).iter().map(|record| record.text()).collect()).collect();
     for group in ["1 ", "2 "] {
         let mut seen = std::collections::HashSet::new();
         let holders = partitions.iter().filter(|texts| texts.iter().any(|text| text.starts_with(group)));
-        let [texts] = &holders.collect::<Vec<_>>()[..] else { panic!("group {group}is not in one partition") };
+        let [texts] = &holders.collect::<Vec<_>>()[..] else {
+            panic!("group {group}is not in one partition")
+        };
         let firsts = texts.iter().filter(|text| text.starts_with(group) && seen.insert(*text));
         assert!(firsts.cloned().eq((1..1000).map(|number| format!("{group}{number}"))));
     }
@@ -66,7 +77,10 @@ fn segments_are_joined_and_an_incomplete_message_waits() {
 #[test]
 fn a_message_that_is_still_protected_is_not_passed_on() {
     let route = Route::shared();
-    route.sandbox.put(QUEUE, TestMessage::bytes(&[&b"PDMQ\x02\0\0\0\x70\0\0\0"[..], &[0; 200]].concat())).unwrap();
+    route
+        .sandbox
+        .put(QUEUE, TestMessage::bytes(&[&b"PDMQ\x02\0\0\0\x70\0\0\0"[..], &[0; 200]].concat()))
+        .unwrap();
     let worker = Worker::start(&route.topic.broker);
     let trace = worker.rest.wait_for_failure(&worker.rest.create(&route.source(json!({}))));
     assert!(trace.contains("Advanced Message Security"), "{trace}");

@@ -16,18 +16,30 @@ const SINK_COPY: &str = "mq.kafka.headers.copy.to.jms.properties";
 fn every_body_and_property_type_goes_from_jms_through_kafka_to_jms() {
     let route = Route::shared();
     let properties = json!([
-        ["yes", "boolean", "true"], ["tiny", "byte", "-8"], ["small", "short", "300"], ["site", "integer", "12"],
-        ["big", "long", "9007199254740993"], ["ratio", "float", "1.5"], ["exact", "double", "0.1"],
-        ["name", "string", " <é&'> "], ["digits", "string", "007"], ["raw", "bytes", "00ff"], ["nothing", "null", null],
+        ["yes", "boolean", "true"],
+        ["tiny", "byte", "-8"],
+        ["small", "short", "300"],
+        ["site", "integer", "12"],
+        ["big", "long", "9007199254740993"],
+        ["ratio", "float", "1.5"],
+        ["exact", "double", "0.1"],
+        ["name", "string", " <é&'> "],
+        ["digits", "string", "007"],
+        ["raw", "bytes", "00ff"],
+        ["nothing", "null", null],
     ]);
-    let sent = jms::put(route.sandbox.port(), QUEUE, &[
-        json!({"type": "text", "text": "é€", "properties": properties, "correlationId": "req-1", "priority": 7}),
-        json!({"type": "text", "text": "Größe", "ccsid": 273}),
-        json!({"type": "bytes", "hex": "616263"}),
-        json!({"type": "map", "map": [["n", "integer", "1"]]}),
-        json!({"type": "stream", "stream": [["string", "a"], ["boolean", "true"], ["bytes", "00ff"]]}),
-        json!({"type": "none"}),
-    ]);
+    let sent = jms::put(
+        route.sandbox.port(),
+        QUEUE,
+        &[
+            json!({"type": "text", "text": "é€", "properties": properties, "correlationId": "req-1", "priority": 7}),
+            json!({"type": "text", "text": "Größe", "ccsid": 273}),
+            json!({"type": "bytes", "hex": "616263"}),
+            json!({"type": "map", "map": [["n", "integer", "1"]]}),
+            json!({"type": "stream", "stream": [["string", "a"], ["boolean", "true"], ["bytes", "00ff"]]}),
+            json!({"type": "none"}),
+        ],
+    );
     let worker = Worker::start(&route.topic.broker);
     let typed = "org.apache.kafka.connect.json.JsonConverter";
     worker.rest.create(&route.source(json!({
@@ -38,7 +50,8 @@ fn every_body_and_property_type_goes_from_jms_through_kafka_to_jms() {
 
     let records = route.topic.read(0);
     let values: Vec<_> = records.iter().map(|record| record.value.as_ref().map(|_| record.text())).collect();
-    let expected = ["é€", "Größe", "abc", r#"{"n":1}"#, r#"["a",true,"AP8="]"#].map(|text| Some(text.to_owned()));
+    let expected =
+        ["é€", "Größe", "abc", r#"{"n":1}"#, r#"["a",true,"AP8="]"#].map(|text| Some(text.to_owned()));
     assert_eq!((&values[..5], &values[5]), (&expected[..], &None));
     assert_eq!((records[0].key.as_deref(), records[1].key.as_deref()), (Some(&b"req-1"[..]), None));
     assert_eq!(records[0].timestamp, sent[0]["timestamp"].as_i64());
@@ -56,31 +69,54 @@ fn every_body_and_property_type_goes_from_jms_through_kafka_to_jms() {
     })));
     let received = jms::get(route.sandbox.port(), QUEUE, 6);
     let first = &received[0];
-    assert_eq!((&first["text"], &first["correlationId"], &received[1]["text"]), (&json!("é€"), &json!("req-1"), &json!("Größe")));
+    assert_eq!(
+        (&first["text"], &first["correlationId"], &received[1]["text"]),
+        (&json!("é€"), &json!("req-1"), &json!("Größe"))
+    );
     for property in properties.as_array().unwrap().iter().chain([&json!(["at", "long", "0"])]) {
-        assert!(first["typedProperties"].as_array().unwrap().contains(property), "{property} is not in {first}");
+        assert!(
+            first["typedProperties"].as_array().unwrap().contains(property),
+            "{property} is not in {first}"
+        );
     }
 }
 
 #[test]
 fn a_body_can_be_byte_exact_and_still_have_headers() {
     let route = Route::shared();
-    jms::put(route.sandbox.port(), QUEUE, &[json!({"type": "bytes", "hex": "00ff10", "properties": {"a": "b"}})]);
-    let packed = TestMessage { format: "MQSTR".into(), ccsid: 37, ..TestMessage::bytes(b"\xC1\xC2\xC3\x12\x34\x5C") };
+    jms::put(
+        route.sandbox.port(),
+        QUEUE,
+        &[json!({"type": "bytes", "hex": "00ff10", "properties": {"a": "b"}})],
+    );
+    let packed =
+        TestMessage { format: "MQSTR".into(), ccsid: 37, ..TestMessage::bytes(b"\xC1\xC2\xC3\x12\x34\x5C") };
     route.sandbox.put(QUEUE, packed.clone()).unwrap();
     let worker = Worker::start(&route.topic.broker);
-    worker.rest.create(&route.source(json!({COPY: true, "mq.message.strip.rfh2": true, "value.converter": BYTE_ARRAY_CONVERTER})));
+    worker.rest.create(
+        &route.source(
+            json!({COPY: true, "mq.message.strip.rfh2": true, "value.converter": BYTE_ARRAY_CONVERTER}),
+        ),
+    );
     route.wait_until_empty();
 
     let records = route.topic.read(0);
-    assert_eq!((records[0].value.as_deref(), records[0].header("a")), (Some(&b"\x00\xFF\x10"[..]), Some("b".into())));
+    assert_eq!(
+        (records[0].value.as_deref(), records[0].header("a")),
+        (Some(&b"\x00\xFF\x10"[..]), Some("b".into()))
+    );
     assert_eq!(records[1].value, Some(packed.data));
 }
 
 #[test]
 fn headers_set_the_correlation_id_reply_queue_and_expiry_with_or_without_an_rfh2() {
     let route = Route::shared();
-    let mapped = [("JMSCorrelationID", "007"), ("JMSReplyTo", "queue://QM2/R"), ("JMSTimeToLive", "5000000"), ("JMSPriority", "8")];
+    let mapped = [
+        ("JMSCorrelationID", "007"),
+        ("JMSReplyTo", "queue://QM2/R"),
+        ("JMSTimeToLive", "5000000"),
+        ("JMSPriority", "8"),
+    ];
     route.topic.write_records([record("mapped", &mapped), record("plain", &[])]);
     let worker = Worker::start(&route.topic.broker);
     for rfh2 in [true, false] {
@@ -112,11 +148,15 @@ fn the_descriptor_survives_both_connectors_under_ibms_own_keys() {
     };
     route.sandbox.put(QUEUE, original.clone()).unwrap();
     let worker = Worker::start(&route.topic.broker);
-    worker.rest.create(&route.source(json!({"mq.message.body.jms": true, COPY: true, "mq.message.mqmd.read": true})));
+    worker.rest.create(
+        &route.source(json!({"mq.message.body.jms": true, COPY: true, "mq.message.mqmd.read": true})),
+    );
     worker.rest.create(&route.sink(json!({
         "mq.queue": "DEV.QUEUE.2", SINK_COPY: true, "mq.message.mqmd.write": true, "mq.message.mqmd.context": "all",
     })));
-    let essence = |m: TestMessage| (m.correl_id, m.group_id, m.accounting_token, m.priority, m.user, m.put_date, m.put_time, m.data);
+    let essence = |m: TestMessage| {
+        (m.correl_id, m.group_id, m.accounting_token, m.priority, m.user, m.put_date, m.put_time, m.data)
+    };
     assert_eq!(essence(take(&route, "DEV.QUEUE.2")), essence(original));
 }
 

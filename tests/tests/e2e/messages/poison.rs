@@ -10,7 +10,9 @@ use super::take;
 const BACKOUT: &str = "DEV.QUEUE.3";
 
 fn json_source(route: &Route, queue: &str) -> Value {
-    route.source(json!({"mq.queue": queue, "mq.record.builder": "JsonRecordBuilder", "mq.message.body.jms": true}))
+    route.source(
+        json!({"mq.queue": queue, "mq.record.builder": "JsonRecordBuilder", "mq.message.body.jms": true}),
+    )
 }
 
 #[test]
@@ -24,13 +26,19 @@ fn only_the_poison_message_moves_however_often_its_batch_was_backed_out() {
     route.put(["{poison", &large]);
     route.put(5..10);
     for _ in 0..3 {
-        route.sandbox.fail_call(Fault { call: Call::Commit, skip: 0, when: When::Before, failure: Failure::Reason(2003) });
+        route.sandbox.fail_call(Fault {
+            call: Call::Commit,
+            skip: 0,
+            when: When::Before,
+            failure: Failure::Reason(2003),
+        });
     }
     let worker = Worker::start(&route.topic.broker);
     let source = worker.rest.create(&json_source(&route, "ORDERS"));
     route.wait_until_empty();
 
-    let moved: Vec<_> = std::iter::from_fn(|| route.sandbox.take(BACKOUT)).map(|message| message.data).collect();
+    let moved: Vec<_> =
+        std::iter::from_fn(|| route.sandbox.take(BACKOUT)).map(|message| message.data).collect();
     assert!(moved == [&b"{poison"[..], large.as_bytes()] && route.sandbox.pending_faults() == 0);
     assert!(route.topic.texts().ends_with(&numbers(0..10)));
     worker.rest.wait_for_state(&source, "RUNNING");
@@ -74,7 +82,8 @@ fn a_transform_that_fails_with_a_full_batch_in_flight_leaves_nothing_locked() {
     route.put((0..250).map(|_| "[]"));
     let worker = Worker::start(&route.topic.broker);
     let mut source = json_source(&route, QUEUE);
-    let failing = json!({"transforms": "f", "transforms.f.type": "org.apache.kafka.connect.transforms.Flatten$Value"});
+    let failing =
+        json!({"transforms": "f", "transforms.f.type": "org.apache.kafka.connect.transforms.Flatten$Value"});
     source["config"].as_object_mut().unwrap().extend(failing.as_object().unwrap().clone());
     assert!(worker.rest.wait_for_failure(&worker.rest.create(&source)).contains("transform f"));
     route.assert_released(250);

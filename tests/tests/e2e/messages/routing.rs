@@ -26,7 +26,11 @@ fn a_durable_subscription_keeps_what_is_published_while_the_source_is_stopped() 
         route.sandbox.publish(topic, TestMessage::text(topic)).unwrap();
     }
     worker.rest.send("PUT", &format!("/connectors/{source}/resume"), "").expect(202);
-    wait::until("three records", || route.topic.texts(), |texts| *texts == ["prices/a", "prices/b/c", "prices"]);
+    wait::until(
+        "three records",
+        || route.topic.texts(),
+        |texts| *texts == ["prices/a", "prices/b/c", "prices"],
+    );
 
     config["config"]["mq.queue"] = json!("topic://rates");
     worker.rest.send("PUT", &format!("/connectors/{source}/config"), &config["config"]).expect(200);
@@ -47,20 +51,31 @@ fn confluents_sink_publishes_and_its_source_subscribes() {
     input.write(0, [Some("flash")]);
 
     let texts = wait::until("a record", || route.topic.texts(), |texts| texts.len() == 1);
-    assert!(texts[0].contains("destination=Struct{destinationType=topic,name=topic://news/eu}") && texts[0].ends_with("text=flash}"), "{texts:?}");
+    assert!(
+        texts[0].contains("destination=Struct{destinationType=topic,name=topic://news/eu}")
+            && texts[0].ends_with("text=flash}"),
+        "{texts:?}"
+    );
 }
 
 #[test]
 fn a_selector_leaves_other_messages_on_the_queue() {
     let route = Route::shared();
-    let messages = ["EU", "US", "EU"].map(|region| json!({"type": "text", "text": region, "properties": {"region": region}}));
+    let messages = ["EU", "US", "EU"]
+        .map(|region| json!({"type": "text", "text": region, "properties": {"region": region}}));
     jms::put(route.sandbox.port(), QUEUE, &messages);
     let worker = Worker::start(&route.topic.broker);
-    let selecting = |selector| route.source(json!({"jms.message.selector": selector, "mq.message.body.jms": true}));
+    let selecting =
+        |selector| route.source(json!({"jms.message.selector": selector, "mq.message.body.jms": true}));
     worker.rest.create(&selecting("region='EU'"));
     wait::until("one message left", || route.status(), |status| status.depth + status.uncommitted_gets == 1);
     assert_eq!(route.topic.texts(), ["EU", "EU"]);
-    assert!(worker.rest.wait_for_failure(&worker.rest.create(&selecting("region = = 1"))).contains("MQRC_SELECTOR_SYNTAX_ERROR"));
+    assert!(
+        worker
+            .rest
+            .wait_for_failure(&worker.rest.create(&selecting("region = = 1")))
+            .contains("MQRC_SELECTOR_SYNTAX_ERROR")
+    );
 }
 
 #[test]
@@ -79,7 +94,10 @@ fn a_header_picks_an_allowed_queue_and_any_other_is_a_dead_letter() {
         "errors.tolerance": "all", "errors.deadletterqueue.topic.name": dead.name,
     })));
 
-    assert_eq!(["A", "BASE", QUEUE].map(|queue| take(&route, queue).data), [&b"A"[..], b"queue:///B", b"usual"]);
+    assert_eq!(
+        ["A", "BASE", QUEUE].map(|queue| take(&route, queue).data),
+        [&b"A"[..], b"queue:///B", b"usual"]
+    );
     let travelling = take(&route, "QM2");
     assert!(travelling.format == "MQXMIT" && travelling.data.ends_with(b"FAR"));
     assert_eq!((dead.texts(), route.sandbox.take("SECRET")), (vec!["SECRET".to_owned()], None));
