@@ -149,7 +149,7 @@ fn jms_reads_what_the_sink_forwards_through_a_connection_list() {
     let received = jms::get(route.sandbox.port(), QUEUE, 2);
     let fields =
         ["text", "correlationId", "jmsType", "replyTo", "persistent"].map(|field| received[0][field].clone());
-    assert_eq!(fields, [json!("one"), json!("c-1"), json!("order"), json!("queue:///R"), json!(false)]);
+    assert_eq!(fields, [json!("one"), json!("c-1"), json!("order"), json!("queue://QM1/R"), json!(false)]);
     assert_eq!(received[1]["correlationId"], "k");
     for property in [
         json!(["trace", "string", "007"]),
