@@ -11,6 +11,8 @@ use crate::spec::{SinkSpec, SourceSpec};
 
 const SOURCE: &str = include_str!("../../../examples/mq-source.json");
 const SINK: &str = include_str!("../../../examples/mq-sink.json");
+const CONFLUENT_SOURCE: &str = include_str!("../../../examples/confluent-source.json");
+const CONFLUENT_SINK: &str = include_str!("../../../examples/confluent-sink.json");
 const WORKER: &str = include_str!("../../../examples/worker.properties");
 const POLICY: &str = "connector.client.config.override.policy";
 
@@ -88,6 +90,34 @@ fn the_examples_are_valid_and_mirror_each_other() {
         assert_eq!(*valid.endpoint(), endpoint);
     }
     assert!(sink("").flow.sender.rfh2);
+}
+
+/// The keys and defaults are those of Confluent's manual.
+#[test]
+fn every_key_of_confluents_is_known_and_accepted_at_its_default() {
+    let both = "mq.connection.list=; mq.transport.type=client; mq.ssl.cipher.suite=; mq.ssl.fips.required=false; \
+        mq.ssl.peer.name=; mq.tls.protocol=TLSv1.2; mq.tls.keystore.type=JKS; mq.tls.keystore.location=; \
+        mq.tls.keystore.password=; mq.tls.key.password=; mq.tls.truststore.type=JKS; mq.tls.truststore.location=; \
+        mq.tls.truststore.password=; mq.tls.keymanager.algorithm=SunX509; mq.tls.trustmanager.algorithm=PKIX; \
+        mq.tls.secure.random.implementation=; security.exit.classpath=; security.exit.init.data=; \
+        credentials.provider.classpath=; character.encoding=UTF-8; jms.destination.type=QUEUE; confluent.license=; \
+        confluent.topic=_confluent-command; confluent.topic.bootstrap.servers=k:1; confluent.topic.replication.factor=3";
+    let source = "batch.size=1024; max.pending.messages=4096; max.poll.duration=-1; jms.receive.block.duration=5000; \
+        initial.poll.wait.time.ms=5000; max.record.commit.timeout=10; receiver.threads=1; jms.subscription.durable=false; \
+        jms.subscription.name=; jms.message.selector=; max.retry.time=3600000; disable.mqcsp.authentication=false; \
+        use.permissive.schema=false; behavior.on.error=FAIL; state.topic.name=; exactly.once.support=requested";
+    let sink = "jms.message.format=string; jms.message.format.schemas.enable=false; \
+        jms.message.format.schemas.cache.size=128; mq.destination.suppress.rfh2=false; jms.forward.kafka.key=false; \
+        jms.forward.kafka.metadata=false; jms.forward.kafka.headers=false; jms.producer.delivery.mode=PERSISTENT; \
+        jms.producer.time.to.live.ms=0; jms.producer.disable.message.id=false; jms.producer.disable.message.timestamp=false; \
+        jms.connection.max.retries=150; jms.connection.backoff.ms=2000; exactly.once.enabled=false; \
+        mq.offsets.queue.name=; max.offset.sync.failures=5";
+    for (example, own) in [(CONFLUENT_SOURCE, source), (CONFLUENT_SINK, sink)] {
+        assert_eq!(check(example, &format!("{both};{own}")).unwrap().warnings, [""; 0]);
+    }
+    assert!(refused(CONFLUENT_SOURCE, "state.topic.name=state").contains("exactly-once"));
+    assert!(refused(CONFLUENT_SINK, "exactly.once.enabled=true").contains("exactly-once"));
+    assert!(refused(CONFLUENT_SINK, "character.encoding=Klingon").contains("character set"));
 }
 
 #[test]
@@ -342,6 +372,7 @@ fn builders_and_dead_letters_are_checked() {
         (SOURCE, "", "errors.deadletterqueue.queue.name=queue:///DEV.QUEUE.1", "its own dead letters"),
         (SOURCE, "errors.deadletterqueue.topic.name=t", "errors.deadletterqueue.queue.name=Q", "Choose one"),
         (SOURCE, "", "errors.deadletterqueue.topic.name=a b", "topic's name"),
+        (SOURCE, "", "errors.deadletterqueue.topic.name=TSOURCE", "not masked"),
         (SINK, "", "errors.deadletterqueue.topic.name=TSOURCE", "its own dead letters"),
         (SINK, "", "errors.deadletterqueue.queue.name=Q", "go to a topic"),
     ] {

@@ -97,7 +97,11 @@ impl IbmRecordBuilder {
             }
         };
         if let Some(json) = &self.json {
-            return json.read(data);
+            let advise = |error: DataError| match error.to_string().contains("schemas.enable") {
+                true => error.within("under mq.record.builder.json.schemas.enable=true"),
+                false => error,
+            };
+            return json.read(data).map_err(advise);
         }
         let value =
             data.map_or(Value::Null, |data| if is_text { decode_utf8(data).into() } else { data.into() });

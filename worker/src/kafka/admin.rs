@@ -102,8 +102,11 @@ pub(crate) fn ensure_dead_letter_topic(
     };
     shape.replicas = replicas.unwrap_or(shape.replicas);
     let admin = Admin::new(settings.admin()).map_err(wait)?;
-    let outcome = match requests::topic_id(admin.0.inner(), None, topic, TIMEOUT) {
-        Err(Code::UnknownTopicOrPartition) => match admin.create_topic(topic, &shape) {
+    // Asking by name could create it with the brokers' settings, and the embedded Kafka has no controller to ask.
+    let listed = admin.0.inner().fetch_metadata(None, CREATION_TIMEOUT);
+    let listed = listed.map_err(|_| Code::OperationTimedOut);
+    let outcome = match listed.map(|all| all.topics().iter().any(|known| known.name() == topic)) {
+        Ok(false) => match admin.create_topic(topic, &shape) {
             Err(Code::InvalidReplicationFactor) if replicas.is_none() && configured.is_none() => {
                 admin.create_topic(topic, &TopicShape { replicas: BROKERS_DEFAULT, ..shape.clone() })
             }

@@ -1,5 +1,6 @@
 //! `JsonConverter`.
 
+mod advice;
 mod binary;
 mod cache;
 mod direct;
@@ -131,7 +132,10 @@ impl Converter for JsonConverter {
         {
             return Ok(Datum::schemaless(value));
         }
-        let document = Document::parse(bytes)?;
+        let document = Document::parse(bytes.clone()).map_err(|error| match advice::resemblance(&bytes) {
+            Some(kind) => error.within(format_args!("it looks like {kind}")),
+            None => error,
+        })?;
         let mut reader = Reader::new(&document, self.replaces_null);
         let (schema, payload) = if !self.has_schemas {
             (None, document.root())
@@ -192,7 +196,7 @@ fn open_envelope(root: Node) -> Result<(Node, Node), DataError> {
         // People search for these words of Connect's.
         _ => Err(DataError::new(
             "JsonConverter with schemas.enable requires \"schema\" and \"payload\" fields and no others. \
-             For plain JSON, set schemas.enable=false",
+             For plain JSON, set its schemas.enable option to false",
         )),
     }
 }
