@@ -61,22 +61,16 @@ pub(super) fn tls(
     let cipher_spec = reader.parse(&CIPHER_SUITE, cipher_spec);
     let peer_name = reader.parse(&PEER_NAME, checked(check_peer_name));
     let stores = [&keys.keystore, &KEYSTORE_CONTENT, &keys.truststore, &TRUSTSTORE_CONTENT];
+    let passwords = [&keys.keystore_password, &keys.truststore_password];
+    let all = [&stores[..], &passwords, &[&CIPHER_SUITE, &REPOSITORY, &PEER_NAME, &LABEL]].concat();
     let (is_on, ignored, why) = match ciphers {
-        Ciphers::FromKey => {
-            let is_on = reader.is_set(&CIPHER_SUITE);
-            let ignored = [&stores[..], &[&REPOSITORY, &PEER_NAME, &LABEL]].concat();
-            (
-                is_on,
-                if is_on { vec![] } else { ignored },
-                format!("there is no TLS without {}", CIPHER_SUITE.name),
-            )
-        }
+        Ciphers::FromKey if reader.is_set(&CIPHER_SUITE) => (true, vec![], String::new()),
+        Ciphers::FromKey => (false, all, format!("there is no TLS without {}", CIPHER_SUITE.name)),
         Ciphers::FromTable { may_have_any: true } => {
             (true, vec![&CIPHER_SUITE, &PEER_NAME], "the channel table gives each channel's".into())
         }
         Ciphers::FromTable { may_have_any: false } => {
-            let ignored = [&stores[..], &[&CIPHER_SUITE, &REPOSITORY, &PEER_NAME, &LABEL]].concat();
-            (false, ignored, "no channel in the channel table has TLS".into())
+            (false, all, "no channel in the channel table has TLS".into())
         }
     };
     let ignored: Vec<_> = ignored.into_iter().filter(|key| reader.is_set(key)).collect();
