@@ -4,7 +4,7 @@ use super::kafka_topics::{REGEX, TOPICS};
 use super::{Config, Invalid, Problem, Validated, WorkerDefaults, dialect, validate_literal};
 use crate::providers::has_reference;
 
-const CLIENT_FAMILIES: &[&str] = &["producer.override.", "consumer.override.", "admin.override."];
+pub(super) const CLIENT_FAMILIES: &[&str] = &["producer.override.", "consumer.override.", "admin.override."];
 
 /// The keys that say where to connect may be missing or wrong.
 pub(crate) fn validate_offline(config: &Config, defaults: &WorkerDefaults) -> Result<Validated, Invalid> {

@@ -98,6 +98,10 @@ fn what_this_machine_lacks_is_a_warning_when_checking_for_another() {
         ("", "mq.connection.name.list=mq(${env:PORT})"),
         ("", "mq.queue=${env:QUEUE}"),
         ("", "mq.batch.size=${env:SIZE}"),
+        (
+            "producer.override.security.protocol=SASL_SSL; producer.override.sasl.mechanism=PLAIN",
+            "producer.override.sasl.jaas.config=${env:JAAS}",
+        ),
         ("", "tasks.max=${env:TASKS}"),
         ("", "mq.connection.mode=${env:MODE}"),
     ] {
