@@ -20,8 +20,8 @@ mod tls;
 pub use connection::{Access, Backout, Connection, Input, Put, Queue, describe};
 pub use destination::{Destination, MessageContext};
 pub use endpoint::{
-    CcdtUrl, ConnectionNames, Credentials, Endpoint, Login, Reconnect, SecurityExit, TableSurvey, Transport,
-    check_application_name, check_channel_name, check_object_name, check_queue_manager_name,
+    CcdtUrl, ConnectionNames, Credentials, Endpoint, Login, Member, Reconnect, SecurityExit, TableSurvey,
+    Transport, check_application_name, check_channel_name, check_object_name, check_queue_manager_name,
 };
 pub use error::{Call, MessageError, MqError, Remedy};
 pub use library::{LibraryError, load_library};

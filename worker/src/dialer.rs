@@ -19,8 +19,6 @@ pub(crate) type Reread<'a> = Box<dyn Fn() -> Result<Endpoint, String> + 'a>;
 
 pub(crate) struct Dialer<'a> {
     pub mqi: Mqi,
-    /// As it was when the task started.
-    pub endpoint: &'a Endpoint,
     logins: &'a Logins,
     reread: Reread<'a>,
     state: RefCell<State>,
@@ -38,7 +36,7 @@ struct State {
 }
 
 impl<'a> Dialer<'a> {
-    pub fn new(mqi: Mqi, endpoint: &'a Endpoint, logins: &'a Logins, reread: Reread<'a>) -> Self {
+    pub fn new(mqi: Mqi, endpoint: &Endpoint, logins: &'a Logins, reread: Reread<'a>) -> Self {
         let state = State {
             endpoint: endpoint.clone(),
             gate: logins.gate(endpoint),
@@ -47,7 +45,11 @@ impl<'a> Dialer<'a> {
             refusals: LOOK_FOR_LOGIN,
             compared_at: None,
         };
-        Self { mqi, endpoint, logins, reread, state: RefCell::new(state) }
+        Self { mqi, logins, reread, state: RefCell::new(state) }
+    }
+
+    pub fn latest_endpoint(&self) -> Endpoint {
+        self.state.borrow().endpoint.clone()
     }
 
     pub fn connect(&self) -> Result<Connection, Setback> {

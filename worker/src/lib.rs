@@ -2,6 +2,7 @@
 
 mod clock;
 mod config;
+mod coverage;
 mod dialer;
 mod errors;
 mod flow;
@@ -10,6 +11,7 @@ mod link;
 mod login;
 mod metrics;
 mod needs;
+mod probe;
 mod providers;
 mod sink;
 mod source;
@@ -24,6 +26,7 @@ pub use config::{
 };
 pub use mqferry_client::Trial;
 pub use needs::MqNeed;
+pub use probe::{Probe, Verdict, probe};
 pub use providers::{Resolved, Secrets};
 pub use task::{Report, TaskHandle, TaskId, TopicObserver};
 pub use trial::{Sample, Tried, try_sample};

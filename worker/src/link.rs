@@ -2,11 +2,13 @@
 
 use mqferry_mq::{Connection, Destination, MqError, Remedy};
 
+use crate::coverage::Coverage;
 use crate::dialer::Dialer;
 use crate::task::{Context, Setback};
 
 pub(crate) struct Link<'a> {
     pub dialer: Dialer<'a>,
+    pub coverage: &'a Coverage<'a>,
     pub destination: &'a Destination,
     pub context: &'a Context,
 }
@@ -22,15 +24,17 @@ impl<'a> Link<'a> {
         &self,
         open: impl FnOnce(&mut Connection) -> Result<T, MqError>,
     ) -> Result<(Session<'a>, T), Setback> {
-        let (connection, opened) = self.context.monitor.calling_mq(|| {
+        let attempt = self.context.monitor.calling_mq(|| {
             let mut connection = self.dialer.connect()?;
             let opened = open(&mut connection)?;
             Ok::<_, Setback>((connection, opened))
-        })?;
+        });
+        self.coverage.attempted(attempt.as_ref().err());
+        let (connection, opened) = attempt?;
         self.context.monitor.connected(&format!(
             "{} on {}",
             mqferry_mq::describe(self.destination),
-            self.dialer.endpoint
+            self.dialer.latest_endpoint()
         ));
         Ok((Session { connection, context: self.context, in_doubt: false }, opened))
     }

@@ -1,5 +1,6 @@
 //! What all the tasks of one process share, and how one is started.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use mqferry_client::Trial;
@@ -7,6 +8,7 @@ use mqferry_mq::{Endpoint, Mqi, Transport};
 use prometheus::Registry;
 
 use crate::config::{self, Config, Invalid, Validated, WorkerDefaults};
+use crate::coverage::{Coverage, Seat};
 use crate::dialer::{Dialer, Reread};
 use crate::kafka::{OffsetError, OffsetRequest, Share, SinkOffsets, offsets};
 use crate::link::Link;
@@ -125,24 +127,31 @@ impl Worker {
         context.monitor.keep_secret(secrets);
         let Some(_allowance) = self.0.descriptors.allow(context) else { return Ok(()) };
         let mqi = (self.0.mqi)()?;
-        let link = |endpoint, destination| Link {
-            dialer: Dialer::new(
-                mqi.clone(),
-                endpoint,
-                &self.0.logins,
-                self.reread(config, endpoint, context),
-            ),
-            destination,
-            context,
-        };
+        let with_link =
+            |endpoint: &Endpoint, destination, seat, work: &dyn Fn(Link) -> Result<(), String>| {
+                let (coverage, reread) =
+                    (Coverage::new(seat, &context.monitor), self.reread(config, endpoint, context));
+                let reread = Box::new(|| reread().map(|endpoint| coverage.choose(endpoint)));
+                let dialer =
+                    Dialer::new(mqi.clone(), &coverage.choose(endpoint.clone()), &self.0.logins, reread);
+                work(Link { dialer, coverage: &coverage, destination, context })
+            };
         match &spec {
-            Spec::Source(spec) => in_parallel(spec.receivers, context, || {
-                drive(Source::new(spec, link(&spec.endpoint, &spec.input.destination)), spec.backoff, context)
-            }),
-            Spec::Sink(spec) => {
-                let link = link(&spec.endpoint, &spec.flow.sender.destination);
-                drive(Sink::new(spec, Share { task: context.id.task, tasks }, link), Backoff::OUTAGE, context)
+            Spec::Source(spec) => {
+                let (tasks, receivers) = (tasks as usize, AtomicUsize::new(0));
+                in_parallel(spec.receivers, context, || {
+                    let number = receivers.fetch_add(1, Ordering::Relaxed) * tasks + context.id.task as usize;
+                    // A subscription on each queue manager would get each publication again.
+                    let is_queue = spec.input.destination.topic_string().is_none();
+                    let seat = is_queue.then_some(Seat { number, of: tasks * spec.receivers });
+                    with_link(&spec.endpoint, &spec.input.destination, seat, &|link| {
+                        drive(Source::new(spec, link), spec.backoff, context)
+                    })
+                })
             }
+            Spec::Sink(spec) => with_link(&spec.endpoint, &spec.flow.sender.destination, None, &|link| {
+                drive(Sink::new(spec, Share { task: context.id.task, tasks }, link), Backoff::OUTAGE, context)
+            }),
         }
     }
 }

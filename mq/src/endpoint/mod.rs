@@ -3,6 +3,7 @@
 mod ccdt;
 mod exit;
 mod login;
+mod members;
 mod names;
 mod table;
 
@@ -11,6 +12,7 @@ use std::fmt;
 pub use ccdt::CcdtUrl;
 pub use exit::SecurityExit;
 pub use login::Login;
+pub use members::Member;
 pub(crate) use names::check_text;
 pub use names::{
     ConnectionNames, check_application_name, check_channel_name, check_object_name, check_queue_manager_name,

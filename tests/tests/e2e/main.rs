@@ -4,6 +4,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod auto_restart;
+mod check_connect;
 mod cluster;
 mod commands;
 mod connections;
@@ -27,3 +28,4 @@ mod shaping;
 mod sink_offsets;
 mod trial;
 mod tutorial;
+mod uniform_cluster;

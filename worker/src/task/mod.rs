@@ -37,7 +37,7 @@ impl fmt::Display for TaskId {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Report {
     Running,
-    /// The task goes on by itself once the cause is gone.
+    /// The task goes on by itself once the cause is gone, or it runs with a warning.
     Waiting(String),
     /// The task has ended, with its MQ connection closed and nothing uncommitted.
     Failed(String),

@@ -1,5 +1,6 @@
 //! Turns each event in a task's life into its status, its metrics and a bounded amount of log.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
@@ -28,6 +29,8 @@ pub(crate) struct Monitor {
 
 struct State {
     waiting: Option<(Peer, String)>,
+    /// By the number of the connection that each is about.
+    warnings: BTreeMap<usize, String>,
     logged_at: Instant,
     /// Whether the log knows of the current wait.
     logged: bool,
@@ -42,6 +45,7 @@ impl Monitor {
         let now = Instant::now();
         let state = State {
             waiting: None,
+            warnings: BTreeMap::new(),
             logged_at: now,
             logged: false,
             budget: LogBudget::new(now),
@@ -123,7 +127,7 @@ impl Monitor {
         if is_new {
             state.waiting = Some((peer, cause.into()));
             self.metrics.set_waiting(Some(peer));
-            (self.report)(Report::Waiting(text));
+            self.show(state);
         }
     }
 
@@ -134,8 +138,32 @@ impl Monitor {
                 info!("No longer waiting for {peer}");
             }
             self.metrics.set_waiting(None);
-            (self.report)(Report::Running);
+            self.show(&state);
         }
+    }
+
+    /// Keeps a warning in the status, also while messages flow, until that connection has none.
+    pub fn warn(&self, connection: usize, warning: Option<String>) {
+        let mut state = self.state.lock();
+        if state.ended || state.warnings.get(&connection) == warning.as_ref() {
+            return;
+        }
+        state.warnings.remove(&connection);
+        if let Some(warning) = warning {
+            if state.budget.spend(Instant::now()) {
+                warn!(parent: &self.span, "{}", self.hide(&warning));
+            }
+            state.warnings.insert(connection, warning);
+        }
+        self.show(&state);
+    }
+
+    fn show(&self, state: &State) {
+        let waiting =
+            state.waiting.iter().map(|(peer, cause)| format!("Waiting for {peer}: {}", self.hide(cause)));
+        let warnings = state.warnings.values().map(|warning| format!("Warning: {}", self.hide(warning)));
+        let trace = Vec::from_iter(waiting.chain(warnings)).join("\n");
+        (self.report)(if trace.is_empty() { Report::Running } else { Report::Waiting(trace) });
     }
 
     pub fn ended(&self, failure: Option<String>) {
