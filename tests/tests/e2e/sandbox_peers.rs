@@ -228,3 +228,34 @@ fn jms_and_our_client_read_each_others_messages() {
     assert_eq!(report["got"], json!(["from JMS €"]));
     assert_eq!(received[0]["text"], "to JMS €");
 }
+
+#[test]
+fn jms_selects_publishes_and_follows_aliases() {
+    let sandbox = start(
+        "DEFINE SUB(PRICES) TOPICSTR('prices/#') DEST(DEV.QUEUE.2) SELECTOR('n > 1')
+         DEFINE QALIAS(ALIAS) TARGET(DEV.QUEUE.1)
+         DEFINE QLOCAL(FAR) USAGE(XMITQ)
+         DEFINE QREMOTE(REMOTE) RNAME(THERE) RQMNAME(FAR)",
+    );
+    let message = |n: i32, region: &str| json!({"type": "text", "text": n.to_string(), "persistent": n != 3, "properties": {"n": n, "region": region}});
+    let messages = [message(1, "US"), message(2, "Zürich"), message(3, "EU")];
+    let put_to = |name: &str| json!({"do": "put", "queue": name, "messages": messages});
+    let select = |selector: &str| json!({"do": "get", "queue": "ALIAS", "count": 1, "selector": selector, "mayFail": true});
+    let steps = [
+        put_to("ALIAS"),
+        put_to("topic://prices/gold"),
+        put_to("REMOTE"),
+        step("commit"),
+        select("JMSDeliveryMode = 'NON_PERSISTENT' AND JMSPriority = 4"),
+        select("region LIKE 'Zü%' AND n BETWEEN 2 AND 3"),
+        json!({"do": "get", "queue": OTHER_QUEUE, "count": 2}),
+        step("commit"),
+    ];
+    let results = jms::run(sandbox.port(), &steps);
+    assert_eq!([4, 5].map(|index| &results[index][0]["text"]), ["3", "2"], "{results:?}");
+    assert_eq!(each(&results[6], "text"), ["2", "3"]);
+    assert_eq!(
+        [QUEUE, OTHER_QUEUE, "FAR"].map(|queue| sandbox.queue_status(queue).unwrap().depth),
+        [1, 0, 3]
+    );
+}

@@ -4,6 +4,7 @@ mod authorities;
 mod connections;
 mod controls;
 mod faults;
+mod generated;
 mod malformed;
 mod mqsc;
 mod strangers;
