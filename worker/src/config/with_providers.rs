@@ -38,9 +38,16 @@ pub(super) fn validate_resolved(
             // The only worker settings that a connector's problems quote.
             let inherited = defaults.secrets().of_converters();
             let messages = resolved.censor(Problem::messages(&problems), harmless);
-            let censored = problems.into_iter().zip(messages);
             let censored =
-                censored.map(|(problem, text)| Problem { message: inherited.hide(&text), ..problem });
+                problems.into_iter().zip(messages).map(|(Problem { key, message }, text)| Problem {
+                    // A key can be made of a resolved value, as `transforms.ALIAS.type` is.
+                    key: if text == message || config.contains_key(&key) {
+                        key
+                    } else {
+                        resolved.secrets.hide(&key)
+                    },
+                    message: inherited.hide(&text),
+                });
             Err(Invalid::Keys(censored.collect()))
         }
         // A reference names no class either, so this is the same error with the class as written.
