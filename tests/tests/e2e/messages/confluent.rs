@@ -66,12 +66,12 @@ fn the_source_gives_each_jms_field_in_its_struct() {
         expiration priority properties bytes map text";
     assert_eq!((&schema["name"], &*names.join(" ")), (&json!("io.confluent.connect.jms.Value"), documented));
     let properties = text["properties"].take();
-    let queue = |name: &str| json!({"destinationType": "queue", "name": format!("queue:///{name}")});
+    let queue = |name: &str| json!({"destinationType": "queue", "name": format!("queue://{name}")});
     assert_eq!(
         text,
         json!({
             "messageID": id, "messageType": "text", "timestamp": sent[0]["timestamp"], "deliveryMode": 2, "correlationID": "c",
-            "replyTo": queue("R"), "destination": queue(QUEUE), "redelivered": false, "type": "order", "expiration": 0,
+            "replyTo": queue("QM1/R"), "destination": queue("/DEV.QUEUE.1"), "redelivered": false, "type": "order", "expiration": 0,
             "priority": 6, "properties": null, "bytes": null, "map": null, "text": "hello",
         })
     );

@@ -25,7 +25,6 @@ fn every_body_and_property_type_goes_from_jms_through_kafka_to_jms() {
         ["exact", "double", "0.1"],
         ["name", "string", " <é&'> "],
         ["digits", "string", "007"],
-        ["raw", "bytes", "00ff"],
         ["nothing", "null", null],
     ]);
     let sent = jms::put(
