@@ -13,6 +13,7 @@ use crate::task::Backoff;
 pub(crate) const BATCH_BYTES: usize = 8 * 1024 * 1024;
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "there is one for each task")]
 pub(crate) enum Spec {
     Source(SourceSpec),
     Sink(SinkSpec),

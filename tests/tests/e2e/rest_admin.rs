@@ -179,8 +179,9 @@ fn validation_topics_and_offsets_show_references_and_never_their_values() {
     let values = || validation["configs"].as_array().unwrap().iter().map(|entry| &entry["value"]);
     let errors = values()
         .filter(|value| value["value"] == word)
-        .map(|value| value["errors"].as_array().unwrap().len());
-    assert_eq!(errors.collect::<Vec<_>>(), [1, 1, 0], "{validation}");
+        .map(|value| (value["name"].as_str().unwrap(), value["errors"].as_array().unwrap().len()));
+    let expected = [("mq.queue", 1), ("mq.user.name", 0), ("tasks.max", 1)];
+    assert_eq!(std::collections::BTreeMap::from_iter(errors), expected.into(), "{validation}");
 
     route.produce(0..2);
     let sink = worker.rest.create(&route.sink(json!({"topics": topic})));

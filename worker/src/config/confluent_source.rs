@@ -39,7 +39,10 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
     let errors = errors::policy(reader, own, reader.is(&ON_ERROR, "IGNORE"));
     let producer = ProducerSettings::read(defaults, reader.config, &mut reader.findings);
     let input = input?;
-    let builder = RecordBuilder::Confluent(ConfluentRecordBuilder::new(reader.flag(&PERMISSIVE)));
+    let builder = RecordBuilder::Confluent(ConfluentRecordBuilder::new(
+        reader.flag(&PERMISSIVE),
+        input.destination.reads_mqmd(),
+    ));
     let receivers =
         if input.destination.topic_string().is_some() { 1 } else { reader.number(&RECEIVERS).max(1) };
     Some(Spec::Source(SourceSpec {

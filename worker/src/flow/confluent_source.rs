@@ -7,7 +7,7 @@ use mqferry_record::{
     DataError, Datum, Definition, Field, Map, Record, Schema, Shape, Struct, TableSize, Value,
 };
 
-use super::{properties, refusal};
+use super::{Watcher, properties, refusal};
 
 /// The optional fields of a `PropertyValue`. Each name is also a `propertyType`.
 const PROPERTY_TYPES: [(&str, Shape); 9] = [
@@ -28,6 +28,7 @@ pub(crate) struct ConfluentRecordBuilder {
     value: Schema,
     destination: Schema,
     property: Schema,
+    reads_mqmd: bool,
 }
 
 fn structure<'a>(name: &str, optional: bool, fields: impl IntoIterator<Item = (&'a str, Schema)>) -> Schema {
@@ -47,7 +48,7 @@ fn or_null(value: Option<impl Into<Value>>) -> Value {
 impl ConfluentRecordBuilder {
     pub const CLASS: &str = "io.confluent.connect.ibm.mq.IbmMQSourceTask";
 
-    pub fn new(is_id_optional: bool) -> Self {
+    pub fn new(is_id_optional: bool, reads_mqmd: bool) -> Self {
         let (required, optional) = (Schema::required, Schema::optional);
         let id =
             ("messageID", if is_id_optional { optional(Shape::String) } else { required(Shape::String) });
@@ -85,11 +86,13 @@ impl ConfluentRecordBuilder {
             value: structure("Value", false, fields),
             destination,
             property,
+            reads_mqmd,
         }
     }
 
-    pub(super) fn build(&self, message: &Message) -> Result<Record, DataError> {
+    pub(super) fn build(&self, message: &Message, watcher: &mut impl Watcher) -> Result<Record, DataError> {
         let received = Received::of(message, Style::Jms).map_err(refusal)?;
+        properties::notice_unread(&received, watcher);
         let (mut bytes, mut map, mut text) = (None, None, None);
         match received.body().map_err(refusal)? {
             Body::None => {}
@@ -118,7 +121,7 @@ impl ConfluentRecordBuilder {
             or_null(received.jms_type()),
             received.expiration().into(),
             received.priority().into(),
-            self.map(received.properties(false).map_err(refusal)?),
+            self.map(received.properties(self.reads_mqmd).map_err(refusal)?),
             or_null(bytes),
             or_null(map),
             or_null(text.map(decode_utf8)),

@@ -144,6 +144,10 @@ impl IbmMessageBuilder {
                     _ => return Err(malformed("true or false")),
                 })
             }
+            // JMS has no property of bytes, and IBM's builder writes the array's address.
+            (_, Value::Bytes(bytes)) => {
+                Property::String(headers.text(header).unwrap_or_else(|_| Payload::base64(bytes)))
+            }
             _ => properties::property(value.clone())?,
         };
         draft.set_property(&name, property).map_err(refusal)

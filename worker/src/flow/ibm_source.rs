@@ -7,7 +7,7 @@ use mqferry_mq::{Format, Message, MessageError};
 use mqferry_record::converter::decode_utf8;
 use mqferry_record::{Converter, DataError, Datum, Header, Record, Schema, Shape, Value};
 
-use super::properties;
+use super::{Watcher, properties};
 
 #[derive(Clone, Debug)]
 pub(crate) struct IbmRecordBuilder {
@@ -56,8 +56,16 @@ impl IbmRecordBuilder {
     pub const JSON: &str = "com.ibm.eventstreams.connect.mqsource.builders.JsonRecordBuilder";
 
     /// Without `with_value`, the body is not looked at.
-    pub(super) fn build(&self, message: &Message, with_value: bool) -> Result<Record, DataError> {
+    pub(super) fn build(
+        &self,
+        message: &Message,
+        with_value: bool,
+        watcher: &mut impl Watcher,
+    ) -> Result<Record, DataError> {
         let received = self.receive(message)?;
+        if with_value && self.copies_properties && self.body != BodyForm::AllData {
+            properties::notice_unread(&received, watcher);
+        }
         Ok(Record {
             value: if with_value { self.value(message, &received)? } else { Datum::default() },
             key: self.key.map(|field| self.key(field, &received)).transpose()?.unwrap_or_default(),

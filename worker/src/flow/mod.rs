@@ -36,6 +36,14 @@ pub(crate) trait Watcher {
     /// The transform's predicate left the record alone.
     fn bypassed(&mut self, _place: Place) {}
     fn dropped(&mut self, _place: Place) {}
+    /// Something of a source's message is left out. `notice` completes a sentence about the message.
+    fn noticed(&mut self, _notice: String) {}
 }
 
 impl Watcher for () {}
+
+impl Watcher for Vec<String> {
+    fn noticed(&mut self, notice: String) {
+        self.push(notice);
+    }
+}

@@ -3,11 +3,22 @@
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
-use mqferry_mq::jms::{Body, Property};
+use mqferry_mq::jms::{Body, Property, Received};
 use mqferry_record::converter::json;
 use mqferry_record::{Converter, DataError, Datum, Map, Schema, Shape, Value, java};
 
+use super::Watcher;
+
 static JSON: LazyLock<Arc<dyn Converter>> = LazyLock::new(json::schemaless);
+
+/// For a builder that is asked to keep a message's properties. `mqps` is MQ's own note on a publication.
+pub(super) fn notice_unread(received: &Received, watcher: &mut impl Watcher) {
+    if let Some(name) = received.unread_folders().into_iter().find(|name| *name != "mqps") {
+        watcher.noticed(format!(
+            "has an RFH2 folder {name:.32} that JMS does not show. mq.message.preserve would keep it"
+        ));
+    }
+}
 
 /// With the schema that Connect gives a header of that type.
 pub(super) fn datum(property: Property) -> Datum {

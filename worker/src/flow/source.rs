@@ -40,7 +40,7 @@ impl SourceFlow {
     /// `None` means that a transform filtered the record out.
     pub fn run(&self, message: &Message, watcher: &mut impl Watcher) -> Result<Option<kafka::Record>, Fault> {
         let place = self.builder.place();
-        let record = self.build(message).map_err(|error| place.fault(error))?;
+        let record = self.build(message, watcher).map_err(|error| place.fault(error))?;
         watcher.passed(place, &record);
         let Some(record) = self.stages.transform(record, watcher)? else { return Ok(None) };
         let mut record = self.stages.encode(record)?;
@@ -55,7 +55,7 @@ impl SourceFlow {
         Ok(Some(record))
     }
 
-    fn build(&self, message: &Message) -> Result<Record, DataError> {
+    fn build(&self, message: &Message, watcher: &mut impl Watcher) -> Result<Record, DataError> {
         let mut record = match (&self.builder, self.preserves) {
             (_, false) if jms::looks_protected(message) => {
                 return Err(DataError::new(
@@ -63,8 +63,8 @@ impl SourceFlow {
                      keystore in MQS_KEYSTORE_CONF, and read the queue that has the policy",
                 ));
             }
-            (RecordBuilder::Ibm(builder), preserves) => builder.build(message, !preserves)?,
-            (RecordBuilder::Confluent(builder), false) => builder.build(message)?,
+            (RecordBuilder::Ibm(builder), preserves) => builder.build(message, !preserves, watcher)?,
+            (RecordBuilder::Confluent(builder), false) => builder.build(message, watcher)?,
             (RecordBuilder::Confluent(builder), true) => {
                 Record { key: builder.key(message), ..Record::default() }
             }

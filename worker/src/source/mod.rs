@@ -191,8 +191,18 @@ impl<'a> Source<'a> {
     fn send_last(&mut self, work: &mut Work) -> Result<(), Trouble> {
         let index = work.batch.entries.len() - 1;
         let entry = &mut work.batch.entries[index];
-        let convert = || self.spec.flow.run(&entry.message, &mut ());
-        let record = match self.spec.errors.retry.attempt(&self.context.stop, convert) {
+        let mut notices = Vec::new();
+        let attempt = self
+            .spec
+            .errors
+            .retry
+            .attempt(&self.context.stop, || self.spec.flow.run(&entry.message, &mut notices));
+        for notice in notices {
+            self.context
+                .monitor
+                .note_message(false, || format!("{} {notice}", setting_aside::describe(&entry.message)));
+        }
+        let record = match attempt {
             Attempt::Passed(record) => {
                 entry.fate =
                     record.as_ref().map_or(Fate::Filtered, |record| Fate::Record(record.topic.clone()));

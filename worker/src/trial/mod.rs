@@ -130,6 +130,10 @@ impl Watcher for Witness {
         self.add(place.to_string(), |display| display.record(record));
     }
 
+    fn noticed(&mut self, notice: String) {
+        self.warnings.push(format!("The message {notice}."));
+    }
+
     fn bypassed(&mut self, place: Place) {
         self.note(place, "not applied, because of its predicate");
     }

@@ -99,10 +99,10 @@ fn padded<const N: usize>(text: &str) -> [MQCHAR; N] {
 unsafe fn record(name: &MQCHAR48, options: &MQCNO) -> Recorded {
     let lent = |start: MQPTR, length: MQLONG| {
         assert_eq!(start.is_null(), length == 0);
-        // SAFETY: as this function requires.
         let bytes = if length == 0 {
             &[]
         } else {
+            // SAFETY: as this function requires.
             unsafe { std::slice::from_raw_parts(start.cast(), length as usize) }
         };
         String::from_utf8(bytes.to_vec()).unwrap()

@@ -171,6 +171,32 @@ fn text_is_written_in_the_queues_character_set_or_refused() {
 }
 
 #[test]
+fn a_folder_that_jms_does_not_show_is_named_and_a_header_of_bytes_becomes_text() {
+    let route = Route::shared();
+    let folder = b"<app><k>v</k></app> ";
+    let words =
+        |words: &[usize]| words.iter().flat_map(|word| (*word as i32).to_be_bytes()).collect::<Vec<_>>();
+    let (start, end) = (words(&[2, 40 + folder.len(), 273, 1208]), words(&[0, 1208, folder.len()]));
+    let data = [&b"RFH "[..], &start, b"MQSTR   ", &end, folder, b"body"].concat();
+    route
+        .sandbox
+        .put(QUEUE, TestMessage { format: "MQHRF2".into(), encoding: 273, ..TestMessage::bytes(&data) })
+        .unwrap();
+    let mut worker = Worker::start(&route.topic.broker);
+    worker.rest.create(&route.source(json!({"mq.message.body.jms": true, COPY: true})));
+    worker.process.wait_for_log("RFH2 folder app that JMS does not show");
+
+    let route = Route::shared();
+    let headers = vec![("text".into(), Some(b"007".into())), ("binary".into(), Some(vec![0, 0xFF]))];
+    route.topic.write_records([Record { headers, ..Record::of("x") }]);
+    worker.rest.create(&route.sink(
+        json!({"mq.message.body.jms": true, SINK_COPY: true, "header.converter": BYTE_ARRAY_CONVERTER}),
+    ));
+    let written = String::from_utf8_lossy(&take(&route, QUEUE).data).into_owned();
+    assert!(written.contains("<text>007</text>") && written.contains("<binary>AP8=</binary>"), "{written}");
+}
+
+#[test]
 fn json_becomes_a_map_or_a_stream_message() {
     let worker = Worker::start(&mqferry_tests::broker::Broker::shared());
     let routes = [("map", r#"{"n":1,"s":"x"}"#), ("stream", r#"[1.5,true]"#)].map(|(kind, text)| {
