@@ -5,7 +5,7 @@
 
 use std::cell::RefCell;
 
-use mqferry_mq::{Endpoint, Member};
+use mqferry_mq::{Endpoint, Transport};
 
 use crate::task::{Monitor, Pace, Setback};
 
@@ -37,21 +37,32 @@ struct State {
     /// The indexes in `share` of the one that was chosen last, and of the one to choose next.
     chosen: usize,
     next: usize,
-    /// A queue manager that keeps the connections from being spread at all.
+    /// Why the connections cannot be spread at all.
     obstacle: Option<String>,
 }
 
-/// A uniform cluster's queue managers, or none if `endpoint` is not for one.
-pub(crate) fn cluster_of(endpoint: &Endpoint) -> Vec<Member> {
-    let members = if endpoint.application.is_some() { endpoint.members() } else { Vec::new() };
-    if members.len() > 1 { members } else { Vec::new() }
-}
-
-pub(crate) fn cannot_spread(label: &str) -> String {
-    format!(
-        "tasks are not spread over the group, and a queue manager may go unread, because the channel table \
-         lacks an entry under the own name of the queue manager {label}"
-    )
+/// The label and the endpoint of each queue manager of a uniform cluster, or none if `endpoint` is not for one.
+/// The error is a warning that connections cannot be spread.
+pub(crate) fn cluster_of(endpoint: &Endpoint) -> Result<Vec<(String, Endpoint)>, String> {
+    let is_group = endpoint.group().is_some() && matches!(endpoint.transport, Transport::Table(_));
+    if !is_group || endpoint.application.is_none() {
+        return Ok(Vec::new());
+    }
+    let members = endpoint.members();
+    let cluster = match members.len() {
+        0 => Err("the group is not in a JSON channel table on this machine".into()),
+        1 => Ok(Vec::new()),
+        _ => members
+            .into_iter()
+            .map(|member| match member.endpoint {
+                Some(endpoint) => Ok((member.label, endpoint)),
+                None => {
+                    Err(format!("the queue manager {} has no entry of its own in the table", member.label))
+                }
+            })
+            .collect(),
+    };
+    cluster.map_err(|why| format!("tasks are not spread, and a queue manager may go unread, because {why}"))
 }
 
 impl<'a> Coverage<'a> {
@@ -62,15 +73,13 @@ impl<'a> Coverage<'a> {
     /// Narrows the connector's endpoint to the queue manager that this connection is to try now.
     pub fn choose(&self, endpoint: Endpoint) -> Endpoint {
         let Some(seat) = self.seat else { return endpoint };
-        let (members, state) = (cluster_of(&endpoint), &mut *self.state.borrow_mut());
-        state.obstacle =
-            members.iter().find(|member| member.endpoint.is_none()).map(|member| member.label.clone());
-        let share =
-            seat.share(members.len()).filter(|_| state.obstacle.is_none()).map(|index| &members[index]);
-        let share = Vec::from_iter(share);
-        state.share = share.iter().map(|member| member.label.clone()).collect();
+        let (cluster, state) = (cluster_of(&endpoint), &mut *self.state.borrow_mut());
+        state.obstacle = cluster.as_ref().err().cloned();
+        let members = cluster.unwrap_or_default();
+        let share = Vec::from_iter(seat.share(members.len()).map(|index| &members[index]));
+        state.share = share.iter().map(|(label, _)| label.clone()).collect();
         state.chosen = state.next.checked_rem(share.len()).unwrap_or(0);
-        share.get(state.chosen).and_then(|member| member.endpoint.clone()).unwrap_or(endpoint)
+        share.get(state.chosen).map_or(endpoint, |(_, member)| member.clone())
     }
 
     /// Hears how the attempt at the chosen queue manager went.
@@ -88,13 +97,21 @@ impl<'a> Coverage<'a> {
             if state.share.len() > 1 { ". Raise tasks.max to the number of queue managers" } else { "" };
         let warning =
             (!unread.is_empty()).then(|| format!("no task reads from queue manager {unread}{cure}"));
-        self.monitor.warn(seat.number, state.obstacle.as_deref().map(cannot_spread).or(warning));
+        self.monitor.warn(seat.number, state.obstacle.clone().or(warning));
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_group_that_cannot_be_listed_is_a_warning_only_with_an_application_name() {
+        let group = Endpoint::new("*ALL", Transport::Table("file:///absent/table".parse().unwrap()));
+        assert_eq!(cluster_of(&group), Ok(Vec::new()));
+        let warning = cluster_of(&Endpoint { application: Some("payments".into()), ..group }).unwrap_err();
+        assert!(warning.contains("may go unread"), "{warning}");
+    }
 
     #[test]
     fn every_queue_manager_falls_to_a_seat_and_none_is_shared_while_seats_are_short() {

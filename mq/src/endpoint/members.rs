@@ -59,12 +59,8 @@ impl Endpoint {
         };
         let mut names = entries.iter().map(|other| other.listed_as).filter(|name| *name != entry.listed_as);
         let name = names.find(|name| check_object_name(name).is_ok() && leads_only_here(name));
-        // A cluster moves only the connections that may reconnect to any queue manager.
-        let reconnect = match self.reconnect {
-            Reconnect::AnyQueueManager | Reconnect::SameQueueManager => Reconnect::SameQueueManager,
-            Reconnect::AsDefined | Reconnect::Disabled => Reconnect::Disabled,
-        };
-        let pinned = Self { reconnect, ..self.clone() };
+        // A cluster moves only what can reconnect, and a library that is reconnecting hides an outage.
+        let pinned = Self { reconnect: Reconnect::Disabled, ..self.clone() };
         match name {
             Some(name) => {
                 Member { label: name.into(), endpoint: Some(Self { queue_manager: name.into(), ..pinned }) }
@@ -133,6 +129,6 @@ mod tests {
         };
         assert_eq!(first.place(), "queue manager QM1 in the channel table file:///t");
         assert_eq!(second.place(), "queue manager *ALL at b(1414), channel C");
-        assert_eq!(first.reconnect, Reconnect::SameQueueManager);
+        assert_eq!(first.reconnect, Reconnect::Disabled);
     }
 }

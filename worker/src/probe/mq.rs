@@ -6,7 +6,7 @@ use super::Probe;
 use super::Verdict::{self, Failed, Passed, Warning};
 use super::grants::Grants;
 use crate::Validated;
-use crate::coverage::{cannot_spread, cluster_of};
+use crate::coverage::cluster_of;
 use crate::needs::MqNeed;
 use crate::spec::Spec;
 
@@ -48,20 +48,21 @@ pub(super) fn probe(connector: &Validated, mqi: &Mqi, report: &mut dyn FnMut(Pro
 /// Whether the connector reads a uniform cluster, whose every queue manager must answer.
 fn check_coverage(connector: &Validated, report: &mut dyn FnMut(Probe)) -> bool {
     let Spec::Source(source) = &connector.spec else { return false };
-    let members = cluster_of(&source.endpoint);
-    if members.is_empty() || source.input.destination.topic_string().is_some() {
+    if source.input.destination.topic_string().is_some() {
         return false;
     }
-    if let Some(member) = members.iter().find(|member| member.endpoint.is_none()) {
-        report(Probe::new(Warning, cannot_spread(&member.label)));
-    } else if (connector.tasks as usize).saturating_mul(source.receivers) < members.len() {
-        let count = members.len();
-        report(Probe::new(
-            Warning,
-            format!("the tasks cannot read all {count} queue managers. Raise tasks.max to {count}"),
-        ));
+    let count = match cluster_of(&source.endpoint) {
+        Ok(members) => members.len(),
+        Err(warning) => {
+            report(Probe::new(Warning, warning));
+            return false;
+        }
+    };
+    if (connector.tasks as usize).saturating_mul(source.receivers) < count {
+        let text = format!("the tasks cannot read all {count} queue managers. Raise tasks.max to {count}");
+        report(Probe::new(Warning, text));
     }
-    true
+    count > 0
 }
 
 struct Visit<'a> {

@@ -59,12 +59,13 @@ fn valid_session() -> Vec<Vec<u8>> {
     assert_eq!(queue.get(MQGMO_BROWSE_FIRST).completion, OK);
     assert_eq!(queue.wait(1000, MQGMO_SYNCPOINT).completion, OK);
     let (selected, _) =
-        connection.open_described(&mut queue_object(QUEUE, "a LIKE 'b%'"), MQOO_BROWSE).unwrap();
+        connection.open_described(&mut queue_object(QUEUE, "a LIKE 'b%'"), MQOO_BROWSE).expect("it opens");
     assert_eq!(
         selected.get(MQGMO_BROWSE_FIRST | MQGMO_COMPLETE_MSG).completion,
         failed(MQRC_NO_MSG_AVAILABLE)
     );
-    let (subscribed, _) = connection.subscribe(["a/#", "", "b IS NULL"], MQSO_CREATE).unwrap();
+    let (subscribed, _) =
+        connection.subscribe(["a/#", "", "b IS NULL"], MQSO_CREATE).expect("MQSUB succeeds");
     assert_eq!(connection.topic("a/b").put_with(&mut described, &rfh2.concat(), MQPMO_NONE), OK);
     assert_eq!(subscribed.get(MQGMO_SYNCPOINT | MQGMO_PROPERTIES_FORCE_MQRFH2).completion, OK);
     assert_eq!((connection.back_out(), queue.close(), connection.disconnect()), (OK, OK, OK));

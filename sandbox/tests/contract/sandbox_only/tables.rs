@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn start(name: &str) -> Sandbox {
-    Sandbox::start(Options { queue_manager: name.to_owned(), ..Options::default() }).unwrap()
+    Sandbox::start(Options { queue_manager: name.to_owned(), ..Options::default() })
+        .expect("the sandbox starts")
 }
 
 fn entry(channel: &str, listed_as: &str, sandbox: &Sandbox) -> Value {
@@ -18,12 +19,13 @@ fn entry(channel: &str, listed_as: &str, sandbox: &Sandbox) -> Value {
 
 /// The name of the queue manager that is reached.
 fn reach(table: &str, name: &str) -> Result<String, Completion> {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("a table"), table).unwrap();
+    let folder = tempfile::tempdir().expect("a folder");
+    std::fs::write(folder.path().join("a table"), table).expect("the table is written");
     let table = Some(format!("file://{}/a%20table", folder.path().display()));
     let connection =
         Endpoint { table, queue_manager: name.to_owned(), ..Endpoint::local(0) }.try_connect()?;
-    Ok(connection.open_described(&mut queue_object("DEV.QUEUE.1", ""), MQOO_OUTPUT).unwrap().1[1].clone())
+    Ok(connection.open_described(&mut queue_object("DEV.QUEUE.1", ""), MQOO_OUTPUT).expect("it opens").1[1]
+        .clone())
 }
 
 #[test]
