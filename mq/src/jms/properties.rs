@@ -53,6 +53,7 @@ pub(super) fn read(
     for folder in &envelope.headers.folders {
         add_folder(folder, &mut all)?;
     }
+    let from_folders = all.len();
     if with_mqmd {
         add_mqmd(descriptor.0, &mut all);
     }
@@ -60,6 +61,12 @@ pub(super) fn read(
         add_group(&descriptor.0, &mut all);
     }
     add_descriptor(descriptor, &envelope.headers, style, &mut all);
+    // A sender must not be able to forge what the descriptor says, such as the user.
+    let from_descriptor = all.split_off(from_folders);
+    all.retain(|(name, _)| {
+        !reserved::is_reserved(name) || from_descriptor.iter().all(|(own, _)| own != name)
+    });
+    all.extend(from_descriptor);
     hash_order::sort(&mut all);
     Ok(all)
 }

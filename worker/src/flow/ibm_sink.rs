@@ -134,9 +134,9 @@ impl IbmMessageBuilder {
                 Property::Bytes(bytes.ok_or_else(|| malformed("base64"))?.into())
             }
             _ if TEXTS.contains(&field) => Property::String(headers.text(header)?),
-            _ if NUMBERS.contains(&field) || field.starts_with("Report_") => {
-                Property::Int(headers.text(header)?.parse().map_err(|_| malformed("a whole number"))?)
-            }
+            _ if NUMBERS.contains(&field) || field.starts_with("Report_") => Property::Int(
+                whole_number(&headers.text(header)?).ok_or_else(|| malformed("a whole number"))?,
+            ),
             _ if field == "Last_Msg_In_Group" => {
                 Property::Boolean(match &*headers.text(header)?.to_ascii_lowercase() {
                     "true" | "1" => true,
@@ -152,6 +152,12 @@ impl IbmMessageBuilder {
         };
         draft.set_property(&name, property).map_err(refusal)
     }
+}
+
+/// Also `2.0`. IBM's builder would cut `2.5` to 2 as well, and wrap a number that is too large.
+fn whole_number(text: &str) -> Option<i32> {
+    let number: f64 = text.parse().ok()?;
+    (f64::from(number as i32) == number).then_some(number as i32)
 }
 
 fn from_hex(text: &str) -> Option<Bytes> {
