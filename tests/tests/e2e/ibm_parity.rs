@@ -10,7 +10,6 @@ use mqferry_tests::worker::Worker;
 const PAGE: &str = include_str!("../../../docs/ibm-observations.md");
 
 #[test]
-#[ignore = "keys, headers and the MQMD are not mapped yet"]
 fn every_case_ends_as_under_ibms_connectors() {
     let (recording, mut connectors, broker) = (Recording::load(), cases::all(), Broker::shared());
     recording.fill_in(&mut connectors);
