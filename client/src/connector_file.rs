@@ -94,6 +94,23 @@ struct Resource {
 }
 
 #[derive(Deserialize)]
+struct SpecKeys {
+    spec: BTreeMap<String, IgnoredAny>,
+}
+
+const RESOURCE_KEYS: &[&str] = &[
+    "alterOffsets",
+    "autoRestart",
+    "class",
+    "config",
+    "listOffsets",
+    "pause",
+    "state",
+    "tasksMax",
+    "version",
+];
+
+#[derive(Deserialize)]
 struct Metadata {
     name: String,
 }
@@ -114,6 +131,11 @@ struct ResourceSpec {
 impl ConnectorFile {
     /// `extension` picks the format. Without a known one, the content does.
     pub fn parse(bytes: &[u8], extension: &str) -> Result<Self, String> {
+        Self::parse_or_name(bytes, extension, None)
+    }
+
+    /// The body of a `PUT .../config` has no name, and gets `fallback`.
+    pub fn parse_or_name(bytes: &[u8], extension: &str, fallback: Option<&str>) -> Result<Self, String> {
         let text = decode_text(bytes);
         let wrapped = match extension.to_ascii_lowercase().as_str() {
             _ if text.trim().is_empty() => return Err("the file is empty".into()),
@@ -127,11 +149,17 @@ impl ConnectorFile {
         };
         let value_of = |(key, value): (String, Option<String>)| match value {
             Some(value) => Ok((key, value)),
+            None if matches!(&*key, "mq.user.name" | "mq.username" | "mq.password") => {
+                Ok((key, String::new()))
+            }
             None => Err(format!("the value of {key:?} is null")),
         };
         let mut config = wrapped.config.into_iter().map(value_of).collect::<Result<Config, _>>()?;
-        let name =
-            wrapped.name.or_else(|| config.get("name").cloned()).ok_or("the connector has no \"name\"")?;
+        let name = wrapped
+            .name
+            .or_else(|| config.get("name").cloned())
+            .or(fallback.map(Into::into))
+            .ok_or("the connector has no \"name\"")?;
         let name = name.trim().to_owned();
         match config.insert("name".into(), name.clone()) {
             Some(other) if other.trim() != name => {
@@ -172,11 +200,14 @@ fn from_yaml(text: &str) -> Result<Wrapped, String> {
     if kind != "KafkaConnector" {
         return Err(format!("expected a resource of kind KafkaConnector, not {kind}"));
     }
+    let SpecKeys { spec: keys } = yaml_document(text)?;
+    let unknown = keys.into_keys().filter(|key| !RESOURCE_KEYS.contains(&&**key));
+    let warnings = unknown.map(|key| format!("spec.{key} is unknown, and is ignored.")).collect();
     let mut config = spec.config;
     config.insert("connector.class".into(), Some(spec.class));
     config.extend(spec.tasks_max.map(|tasks| ("tasks.max".into(), Some(tasks))));
     let initial_state = spec.state.or(spec.pause.then_some(InitialState::Paused));
-    Ok(Wrapped { name: Some(metadata.name), initial_state, ..flat(config) })
+    Ok(Wrapped { name: Some(metadata.name), config, initial_state, warnings })
 }
 
 /// The only document that is not empty: templates leave a `---` at either end.
@@ -270,6 +301,9 @@ mod tests {
             parse(r#"{"name": "a", "config": {"k": 1, "k": 2}, "tasks": [], "type": "sink"}"#).unwrap();
         assert_eq!(exported.config["k"], "2");
         assert!(matches!(&exported.warnings[..], [warning] if warning.contains("\"k\" is repeated")));
+        let resource = "kind: KafkaConnector\nmetadata: {name: a}\nspec:\n  class: C\n  taskMax: 3\n  config:\n    mq.password:\n";
+        let resource = ConnectorFile::parse(resource.as_bytes(), "yaml").unwrap();
+        assert!(resource.config["mq.password"].is_empty() && resource.warnings[0].contains("spec.taskMax"));
         assert!(parse(r#"{"name": "a", "transforms": ["m"]}"#).unwrap_err().contains("\"transforms\""));
     }
 }

@@ -252,7 +252,10 @@ fn message(reason: MQLONG) -> Option<&'static str> {
             "this queue takes no persistent message; use another, or send non-persistent ones"
         }
         MQRC_MISSING_REPLY_TO_Q => "a request, or a message that asks for reports, needs a reply queue",
+        MQRC_ALREADY_CONNECTED => "its last connection is still being backed out",
         MQRC_INCOMPLETE_GROUP
+        | MQRC_INCONSISTENT_CCSIDS
+        | MQRC_INCONSISTENT_ENCODINGS
         | MQRC_INCOMPLETE_MSG
         | MQRC_INCONSISTENT_UOW
         | MQRC_INCONSISTENT_PERSISTENCE => {
@@ -280,6 +283,7 @@ pub(crate) const BAD_DESCRIPTOR: &[MQLONG] = &[
     MQRC_OFFSET_ERROR,
     MQRC_ORIGINAL_LENGTH_ERROR,
     MQRC_PERSISTENCE_ERROR,
+    MQRC_PERSISTENT_NOT_ALLOWED,
     MQRC_PRIORITY_ERROR,
     MQRC_REPORT_OPTIONS_ERROR,
     MQRC_SEGMENT_LENGTH_ZERO,
@@ -287,7 +291,24 @@ pub(crate) const BAD_DESCRIPTOR: &[MQLONG] = &[
 
 /// Likewise, because of a header in the message's data.
 pub(crate) const BAD_HEADER: &[MQLONG] = &[
+    MQRC_CFBF_ERROR,
+    MQRC_CFBS_ERROR,
+    MQRC_CFGR_ERROR,
+    MQRC_CFH_ERROR,
+    MQRC_CFIF_ERROR,
+    MQRC_CFIL_ERROR,
+    MQRC_CFIN_ERROR,
+    MQRC_CFSF_ERROR,
+    MQRC_CFSL_ERROR,
+    MQRC_CFST_ERROR,
     MQRC_DLH_ERROR,
+    MQRC_EPH_ERROR,
+    MQRC_IIH_ERROR,
+    MQRC_PCF_ERROR,
+    MQRC_RMH_ERROR,
+    MQRC_TM_ERROR,
+    MQRC_TMC_ERROR,
+    MQRC_WIH_ERROR,
     MQRC_HEADER_ERROR,
     MQRC_MDE_ERROR,
     MQRC_PROPERTIES_TOO_BIG,

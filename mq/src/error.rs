@@ -103,6 +103,8 @@ impl MqError {
             _ if matches!(self.call, Call::Commit | Call::Backout | Call::Stat) => Remedy::Reconnect,
             sys::MQRC_Q_FULL
             | sys::MQRC_PUT_INHIBITED
+            | sys::MQRC_CLUSTER_PUT_INHIBITED
+            | sys::MQRC_PUBLICATION_FAILURE
             | sys::MQRC_GET_INHIBITED
             | sys::MQRC_Q_SPACE_NOT_AVAILABLE
             | sys::MQRC_STORAGE_MEDIUM_FULL
@@ -115,6 +117,9 @@ impl MqError {
             | sys::MQRC_MSG_TOO_BIG_FOR_Q_MGR
             | sys::MQRC_MSG_TOO_BIG_FOR_CHANNEL
             | sys::MQRC_DATA_LENGTH_ERROR => Remedy::RejectMessage,
+            sys::MQRC_INCONSISTENT_CCSIDS | sys::MQRC_INCONSISTENT_ENCODINGS if self.call == Call::Get => {
+                Remedy::RejectMessage
+            }
             reason
                 if self.call == Call::Put
                     && (BAD_DESCRIPTOR.contains(&reason) || BAD_HEADER.contains(&reason)) =>
@@ -124,6 +129,16 @@ impl MqError {
             reason if PASSING.contains(&reason) || RENEWABLE.contains(&reason) => Remedy::Reconnect,
             _ => Remedy::Fail,
         }
+    }
+
+    /// Whether an open or an inquiry was refused for its object's sake, with the connection still good.
+    pub fn is_about_the_object(&self) -> bool {
+        let passing = [
+            sys::MQRC_CLUSTER_PUT_INHIBITED,
+            sys::MQRC_CLUSTER_RESOLUTION_ERROR,
+            sys::MQRC_HANDLE_NOT_AVAILABLE,
+        ];
+        self.remedy() == Remedy::Fail || self.is_not_authorized() || passing.contains(&self.reason)
     }
 
     pub fn is_not_authorized(&self) -> bool {
@@ -144,6 +159,7 @@ impl MqError {
 
 /// Reasons that an outage, a failover, a restart or a shortage gives, and that go away with it.
 const PASSING: &[i32] = &[
+    sys::MQRC_ALREADY_CONNECTED,
     sys::MQRC_BACKED_OUT,
     sys::MQRC_CALL_INTERRUPTED,
     sys::MQRC_CCDT_URL_ERROR,
@@ -169,7 +185,6 @@ const PASSING: &[i32] = &[
     sys::MQRC_NOT_AUTHORIZED,
     sys::MQRC_OBJECT_CHANGED,
     sys::MQRC_OBJECT_IN_USE,
-    sys::MQRC_PUBLICATION_FAILURE,
     sys::MQRC_PUBSUB_INHIBITED,
     sys::MQRC_Q_DELETED,
     sys::MQRC_Q_MGR_NOT_ACTIVE,
@@ -294,7 +309,7 @@ mod tests {
 
     #[test]
     fn each_plausible_reason_has_its_cure_and_its_remedy() {
-        let groups: [(Call, Remedy, &[i32]); 11] = [
+        let groups: [(Call, Remedy, &[i32]); 14] = [
             (Call::Connect, Remedy::RetryLoginSlowly, &[2035, 2063, 2064]),
             (
                 Call::Connect,
@@ -315,7 +330,10 @@ mod tests {
             (Call::Subscribe, Remedy::Reconnect, &[2035, 2429, 2503, 2531]),
             (Call::Subscribe, Remedy::Fail, &[2425, 2434, 2436, 2459, 2510, 2524]),
             (Call::Get, Remedy::Reconnect, &[2003, 2041, 2052, 2546, 2548, 2549, 2556]),
-            (Call::Put, Remedy::Reconnect, &[2003, 2502, 2549]),
+            (Call::Put, Remedy::Reconnect, &[2003, 2549]),
+            (Call::Put, Remedy::WaitForQueue, &[2268, 2502]),
+            (Call::Put, Remedy::RejectMessage, &[2048, 2239]),
+            (Call::Get, Remedy::RejectMessage, &[2243, 2244]),
             (Call::Put, Remedy::WaitForQueue, &[2051, 2053, 2056, 2192]),
             (
                 Call::Put,

@@ -40,17 +40,17 @@ fn worker_settings(settings: Option<&Path>) -> Result<Settings> {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let Settings { defaults, library, .. } = worker_settings(arguments.worker.as_deref())?;
-    let connector = files::connector(&arguments.connector)?;
+    let connector = files::connector_of_any_name(&arguments.connector)?;
     // To connect, every file and reference must be on this machine.
     let validate =
         if arguments.connect { mqferry_worker::validate } else { mqferry_worker::validate_elsewhere };
     let validated = validate(&connector.config, &defaults)
         .with_context(|| format!("{} is invalid", arguments.connector.display()))?;
     validated.warnings.iter().for_each(warn);
-    let (queue, topics) = (validated.queue(), validated.describe_topics());
+    let (queue, topics) = (mqferry_mq::describe(validated.queue()), validated.describe_topics());
     let route = match validated.direction() {
-        Direction::Source => format!("source, from queue {queue} to {topics}"),
-        Direction::Sink => format!("sink, from {topics} to queue {queue}"),
+        Direction::Source => format!("source, from {queue} to {topics}"),
+        Direction::Sink => format!("sink, from {topics} to {queue}"),
     };
     let say = |text: String| process::say(validated.secrets.hide(&text));
     say(format!("{} is a valid {route}, with tasks.max={}", connector.name, validated.tasks));

@@ -47,7 +47,7 @@ fn header(text: &str) -> Result<(String, String), &'static str> {
 
 pub fn run(arguments: Arguments) -> Result<()> {
     let defaults = check::worker_defaults(arguments.worker.as_deref())?;
-    let connector = files::connector(&arguments.connector)?;
+    let connector = files::connector_of_any_name(&arguments.connector)?;
     let sample = Sample {
         value: Some(files::bytes_or_input(&arguments.message)?.into()),
         is_bytes: arguments.bytes,

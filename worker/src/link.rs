@@ -1,6 +1,6 @@
 //! A task's connection to its queue manager.
 
-use mqferry_mq::{Connection, Destination, MqError, Remedy};
+use mqferry_mq::{Connection, Destination, MqError};
 
 use crate::coverage::Coverage;
 use crate::dialer::Dialer;
@@ -63,8 +63,7 @@ impl Session<'_> {
         call: impl FnOnce(&mut Connection) -> Result<T, MqError>,
     ) -> Result<T, MqError> {
         let result = self.context.monitor.calling_mq(|| call(&mut self.connection));
-        let is_refusal = |error: &MqError| error.remedy() == Remedy::Fail || error.is_not_authorized();
-        self.in_doubt |= result.as_ref().is_err_and(|error| !is_refusal(error));
+        self.in_doubt |= result.as_ref().is_err_and(|error| !error.is_about_the_object());
         result
     }
 

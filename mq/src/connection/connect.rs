@@ -74,6 +74,10 @@ impl Connection {
         connection.tls = lease;
         let was_ignored = connected.reason == sys::MQRC_SSL_ALREADY_INITIALIZED;
         match &connection.tls {
+            // This thread's last connection, which could not be backed out. Its work must never be committed.
+            _ if connected.reason == sys::MQRC_ALREADY_CONNECTED => {
+                Err(connected.error(Call::Connect, &connection.description))
+            }
             Some(lease) if !lease.confirm(was_ignored) => {
                 Err(connected.error(Call::Connect, &connection.description))
             }

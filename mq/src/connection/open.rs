@@ -28,6 +28,13 @@ pub struct Input {
     pub subscription: Option<String>,
 }
 
+impl Input {
+    /// Whether disconnecting discards what MQ has collected.
+    pub fn is_fleeting(&self) -> bool {
+        self.destination.topic_string().is_some() && self.subscription.is_none()
+    }
+}
+
 /// A queue, topic or subscription that is open until it is closed, or its [`Connection`] is.
 #[derive(Debug)]
 pub struct Queue {
@@ -37,6 +44,8 @@ pub struct Queue {
     pub(super) context: MQLONG,
     /// Further options of each get.
     pub(super) get_options: MQLONG,
+    /// The queue manager and the queue behind any alias, if it is not a topic.
+    resolved: Option<[sys::MQCHAR48; 2]>,
 }
 
 impl Queue {
@@ -46,12 +55,17 @@ impl Queue {
         self.get_options |= sys::MQGMO_COMPLETE_MSG;
     }
 
+    /// Whatever aliases the two were opened by.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.resolved.is_some() && self.resolved == other.resolved
+    }
+
     pub fn joins_segments(&self) -> bool {
         self.get_options & sys::MQGMO_COMPLETE_MSG != 0
     }
 
     fn new(handle: sys::MQHOBJ, description: Subject) -> Self {
-        Self { handle, description, context: sys::MQPMO_NONE, get_options: sys::MQGMO_NONE }
+        Self { handle, description, context: sys::MQPMO_NONE, get_options: sys::MQGMO_NONE, resolved: None }
     }
 }
 
@@ -112,7 +126,7 @@ impl Connection {
         options: MQLONG,
         selector: Option<&str>,
     ) -> Result<Queue, MqError> {
-        let mut object = default::MQOD_DEFAULT;
+        let mut object = sys::MQOD { Version: sys::MQOD_VERSION_3, ..default::MQOD_DEFAULT };
         let topic = destination.topic_string();
         if topic.is_some() {
             object.ObjectType = sys::MQOT_TOPIC;
@@ -130,7 +144,8 @@ impl Connection {
         // SAFETY: the MQOD points only to the topic and the selector, which outlive the call.
         outcome(|cc, rc| unsafe { self.mqi.MQOPEN(self.handle, &mut object, options, &mut handle, cc, rc) })
             .ok_or_warning(Call::Open, &description)?;
-        Ok(Queue::new(handle, description))
+        let resolved = topic.is_none().then_some([object.ResolvedQMgrName, object.ResolvedQName]);
+        Ok(Queue { resolved, ..Queue::new(handle, description) })
     }
 
     /// Disconnecting keeps a durable subscription, and ends any other.

@@ -108,7 +108,7 @@ fn jms_receives_what_the_sink_puts() {
     assert_eq!([&text[1]["text"], &text[2]["type"]], ["", "none"]);
     assert_eq!(text[0]["persistent"], true);
     assert_eq!(text[0]["priority"], 4);
-    assert_eq!(text[0]["destination"], "queue:///DEV.QUEUE.1");
+    assert_eq!(text[0]["destination"], "queue:///DEV.QUEUE.1?messageBody=0", "as from IBM's sink");
     assert_eq!(text[0]["replyTo"], "queue://QM1/DEV.QUEUE.3");
     assert_eq!(text[0]["expiration"].as_i64(), text[0]["timestamp"].as_i64().map(|sent| sent + 600_000));
     assert_ne!(text[0]["messageId"], text[1]["messageId"]);

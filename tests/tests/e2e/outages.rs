@@ -183,6 +183,31 @@ fn a_broker_that_refuses_writes_part_way_stops_the_gets_and_loses_nothing() {
 }
 
 #[test]
+fn work_that_could_not_be_backed_out_is_never_committed_by_the_next_connection() {
+    const RESOURCE_PROBLEM: Failure = Failure::Reason(2102);
+    let route = Route::shared();
+    route.put(0..20);
+    route.sandbox.fail_call(Fault {
+        call: Call::Get,
+        skip: 10,
+        when: When::Before,
+        failure: RESOURCE_PROBLEM,
+    });
+    for _ in 0..4 {
+        route.sandbox.fail_call(Fault {
+            call: Call::Backout,
+            skip: 0,
+            when: When::Before,
+            failure: RESOURCE_PROBLEM,
+        });
+    }
+    let worker = Worker::start(&route.topic.broker);
+    worker.rest.create(&route.source(json!({})));
+    route.wait_until_empty();
+    assert!(route.topic.texts().ends_with(&numbers(0..20)), "{:?}", route.topic.texts());
+}
+
+#[test]
 fn inhibited_queues_are_waited_for() {
     let route = Route::shared();
     route.alter("GET(DISABLED)");

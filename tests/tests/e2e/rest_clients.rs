@@ -140,11 +140,15 @@ fn kafka_ui_knows_every_word_in_a_definition_and_each_error_is_at_its_key() {
         ("width", "SHORT MEDIUM LONG NONE"),
     ];
     let plugins = rest.get("/connector-plugins?connectorsOnly=false");
-    assert_eq!(plugins.as_array().unwrap().len(), 4);
+    // Connectors, transforms, predicates, converters and header converters.
+    assert_eq!(plugins.as_array().unwrap().len(), 4 + 26 + 3 + 9 + 10);
     for plugin in plugins.as_array().unwrap() {
         let definitions =
             rest.get(&format!("/connector-plugins/{}/config", plugin["class"].as_str().unwrap()));
-        assert_ne!(definitions, json!([]));
+        let has_no_keys = ["Filter", "RecordIsTombstone"]
+            .iter()
+            .any(|name| plugin["class"].as_str().unwrap().ends_with(name));
+        assert_eq!(definitions == json!([]), has_no_keys, "{plugin}");
         for definition in definitions.as_array().unwrap() {
             let is_known =
                 |(field, known): &(&str, &str)| known.split(' ').any(|word| definition[field] == word);
@@ -154,7 +158,7 @@ fn kafka_ui_knows_every_word_in_a_definition_and_each_error_is_at_its_key() {
 
     let faulty = json!({
         "name": "ui", "mq.queue": "not a name", "mq.channel.name": "", "producer.override.acks": "0",
-        "value.converter": "JsonConverter", "mq.ccdt.url": "ftp://app:passw0rd@host/table",
+        "value.converter": "NoSuchConverter", "mq.ccdt.url": "ftp://app:passw0rd@host/table",
     });
     let reply =
         rest.send("PUT", "/connector-plugins/MQSource/config/validate", &route.source(faulty)["config"]);
@@ -164,6 +168,6 @@ fn kafka_ui_knows_every_word_in_a_definition_and_each_error_is_at_its_key() {
     let at_fault: Value =
         values.filter(|value| value["errors"] != json!([])).map(|value| value["name"].clone()).collect();
     let expected =
-        ["value.converter", "mq.queue", "mq.channel.name", "mq.ccdt.url", "producer.override.acks"];
+        ["value.converter", "mq.channel.name", "mq.ccdt.url", "mq.queue", "producer.override.acks"];
     assert_eq!((at_fault, &validation["error_count"]), (json!(expected), &json!(5)));
 }

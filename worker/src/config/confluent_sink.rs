@@ -32,16 +32,16 @@ keys! {
     _ = Key::flag("exactly.once.enabled", false).unsupported("exactly-once delivery");
 }
 
-/// IBM's Shift-JIS, which has all of Microsoft's characters.
-const SHIFT_JIS: i32 = 943;
+/// IBM's nearest sets to those that have no CCSID of their own.
+const NEAREST: [(&str, i32); 4] = [("Shift_JIS", 943), ("windows-31j", 943), ("Big5", 950), ("EUC-KR", 970)];
 const UTF_8: i32 = 1208;
 
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
     let endpoint = confluent_connection::endpoint(reader, defaults);
     let ccsid = reader.parse(&ENCODING, |name| {
         let charset = Charset::named(name).ok_or("mqferry has no such character set")?;
-        let is_shift_jis = matches!(charset.name(), "Shift_JIS" | "windows-31j");
-        Ok(charset.ccsid().or(is_shift_jis.then_some(SHIFT_JIS)).ok_or("MQ has no CCSID for it")?)
+        let nearest = NEAREST.iter().find_map(|(known, ccsid)| (*known == charset.name()).then_some(*ccsid));
+        Ok(charset.ccsid().or(nearest).ok_or("mqferry knows no CCSID for it")?)
     });
     let destination = confluent::destination(reader).map(|to| match ccsid {
         Some(ccsid) if ccsid != UTF_8 && to.ccsid().is_none() => to.with_ccsid(ccsid),

@@ -51,9 +51,15 @@ keys! {
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
     let mut builder = builder(reader);
     let endpoint = ibm_connection::endpoint(reader, defaults);
-    let destination = reader.parse(&ibm::QUEUE, str::parse);
+    let destination: Option<Destination> = reader.parse(&ibm::QUEUE, str::parse);
     if let Some(builder) = &mut builder {
         builder.reads_mqmd |= destination.as_ref().is_some_and(Destination::reads_mqmd);
+        // MQ itself puts an RFH2 on a publication, which its sender never wrote.
+        if builder.body == BodyForm::AllData
+            && destination.as_ref().is_some_and(|from| from.topic_string().is_some())
+        {
+            builder.body = BodyForm::Bytes;
+        }
     }
     let input = source_keys::input(reader, destination);
     let topic = reader.parse(&TOPIC, common::topic_name);

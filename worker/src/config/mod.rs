@@ -248,10 +248,17 @@ fn validate_literal(config: &Config, defaults: &WorkerDefaults) -> Result<Valida
         if !is_creation
             && !common::FAMILIES.iter().chain(dialect.families).any(|prefix| name.starts_with(prefix))
         {
-            let advice = nearest(name, keys().map(|key| key.name)).map(|key| format!(" Did you mean {key}?"));
-            findings
-                .warnings
-                .push(format!("The key {name:?} is unknown, and is ignored.{}", advice.unwrap_or_default()));
+            let near = nearest(name, keys().map(|key| key.name));
+            let advice = near.map(|key| format!(" Did you mean {key}?")).unwrap_or_default();
+            findings.warnings.push(format!("The key {name:?} is unknown, and is ignored.{advice}"));
+            // Warnings do not outlive a refusal.
+            for problem in findings
+                .problems
+                .iter_mut()
+                .filter(|problem| near == Some(&problem.key) && !config.contains_key(&problem.key))
+            {
+                problem.message += &format!(" Is {name:?} a misspelling of it?");
+            }
         }
     }
     let Findings { problems, warnings } = findings;

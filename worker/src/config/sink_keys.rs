@@ -83,6 +83,13 @@ fn flow(
     if typed_body.is_some() && (!sender.rfh2 || reader.flag(&PRESERVE)) {
         reader.reject(&BODY_TYPE, format!("it needs an RFH2, and excludes {}", PRESERVE.name));
     }
+    if reader.flag(&PRESERVE)
+        && (!sender.persistent || sender.time_to_live.is_some() || sender.reply_to.is_some())
+    {
+        let warning =
+            format!("With {}, a message keeps its own persistence, expiry and reply queue.", PRESERVE.name);
+        reader.findings.warnings.push(warning);
+    }
     let preserving =
         if reader.flag(&PRESERVE_ID) { Preserving::Everything } else { Preserving::AllButMessageId };
     Some(SinkFlow {

@@ -200,6 +200,12 @@ fn a_required_key_that_is_absent_or_empty_is_named() {
 }
 
 #[test]
+fn a_missing_key_names_its_misspelling() {
+    let problems = problems(check(CONFLUENT_SINK, "mq.channel; mq.chanel=C"));
+    assert_eq!(problems, [missing("mq.channel") + " Is \"mq.chanel\" a misspelling of it?"]);
+}
+
+#[test]
 fn all_problems_are_reported_together() {
     let problems = problems(check(SOURCE, "topic; mq.queue; mq.batch.size=0; producer.override.acks=0"));
     assert_eq!(problems.len(), 4, "{problems:?}");

@@ -23,6 +23,7 @@ pub(crate) struct IbmMessageBuilder {
     pub key_is_correlation_id: bool,
 }
 
+const LAYOUT: [&str; 3] = ["JMS_IBM_MQMD_Format", "JMS_IBM_MQMD_CodedCharSetId", "JMS_IBM_MQMD_Encoding"];
 const MQMD_PREFIX: &str = "JMS_IBM_MQMD_";
 /// The rest of the names that start with `JMS_IBM_` and are not numbers.
 const TEXTS: &[&str] = &[
@@ -75,6 +76,7 @@ impl IbmMessageBuilder {
         &self,
         record: &Record,
         (headers, fields): (&SinkHeaders, MappedFields),
+        has_rfh2: bool,
         draft: &mut Draft,
         notices: &mut Vec<String>,
     ) -> Result<(), DataError> {
@@ -84,10 +86,20 @@ impl IbmMessageBuilder {
         set(&self.topic_property, &|| Property::String(record.topic.to_string()))?;
         set(&self.partition_property, &|| record.partition.map_or(Property::Null, Property::Int))?;
         set(&self.offset_property, &|| record.offset.map_or(Property::Null, Property::Long))?;
-        for header in
-            record.headers.iter().filter(|header| self.copies_headers && !fields.takes(&header.name))
-        {
-            if let Err(error) = self.copy(header, headers, draft) {
+        // Those of a message that had an RFH2 describe that, and not its body.
+        let had_rfh2 = || {
+            headers
+                .last_text("JMS_IBM_MQMD_Format")
+                .is_ok_and(|format| format.is_some_and(|name| name.trim() == "MQHRF2"))
+        };
+        let stale: &[&str] = if self.writes_mqmd && !has_rfh2 && had_rfh2() { &LAYOUT } else { &[] };
+        let is_copied = |header: &&Header| {
+            self.copies_headers
+                && !fields.takes(&header.name)
+                && !stale.iter().any(|name| header.name == **name)
+        };
+        for header in record.headers.iter().filter(is_copied) {
+            if let Err(error) = self.copy(header, headers, draft, notices) {
                 notices.push(format!("has a header that is skipped, {:?}: {error}", header.name));
             }
         }
@@ -108,7 +120,13 @@ impl IbmMessageBuilder {
         }
     }
 
-    fn copy(&self, header: &Header, headers: &SinkHeaders, draft: &mut Draft) -> Result<(), DataError> {
+    fn copy(
+        &self,
+        header: &Header,
+        headers: &SinkHeaders,
+        draft: &mut Draft,
+        notices: &mut Vec<String>,
+    ) -> Result<(), DataError> {
         let (name, value) = (header.name.to_str(), &header.datum.value);
         let mqmd_field = name.strip_prefix(MQMD_PREFIX);
         let field = mqmd_field.or_else(|| name.strip_prefix("JMS_IBM_")).unwrap_or_default();
@@ -148,7 +166,18 @@ impl IbmMessageBuilder {
             (_, Value::Bytes(bytes)) => {
                 Property::String(headers.text(header).unwrap_or_else(|_| Payload::base64(bytes)))
             }
-            _ => properties::property(value.clone())?,
+            (_, Value::String(text)) => Property::String(text.to_string()),
+            _ => {
+                if headers.as_written(header).is_some_and(|written| {
+                    java::text::to_string(value.clone()).is_ok_and(|text| text != *written)
+                }) {
+                    notices.push(format!(
+                        "has a header, {name:?}, that SimpleHeaderConverter changes by guessing its type, as under Kafka \
+                         Connect. With header.converter=StringConverter it would stay as it is"
+                    ));
+                }
+                properties::property(value.clone())?
+            }
         };
         draft.set_property(&name, property).map_err(refusal)
     }

@@ -32,7 +32,11 @@ pub(super) fn headers(message: &Message) -> Headers {
 pub(super) fn message(headers: &Headers, body: &Bytes) -> Result<Option<Message>, DataError> {
     let find =
         |wanted: &str| headers.iter().rfind(|(name, _)| name == wanted).and_then(|(_, value)| value.as_ref());
-    let Some(descriptor) = find(DESCRIPTOR) else { return Ok(None) };
+    let Some(descriptor) = find(DESCRIPTOR) else {
+        return find(RFH2).map_or(Ok(None), |_| {
+            Err(DataError::new(format!("it has header {RFH2}, but not {DESCRIPTOR}")))
+        });
+    };
     let descriptor = Descriptor::from_bytes(descriptor).map_err(|error| refusal(error).within(DESCRIPTOR))?;
     let data = find(RFH2).map_or_else(|| body.clone(), |rfh2| [&**rfh2, body].concat().into());
     Ok(Some(Message { descriptor, data }))

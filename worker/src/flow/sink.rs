@@ -119,9 +119,12 @@ impl SinkFlow {
             (.., MessageBuilder::Ibm(builder)) => builder.body(value)?,
             (.., MessageBuilder::Confluent(builder)) => builder.body(value)?,
         };
+        let has_rfh2 = self.sender.rfh2 || matches!(&body, Body::Bytes(bytes) if bytes.starts_with(b"RFH "));
         let (mut draft, mapping) = (Draft::new(body), (&headers, self.mapped_fields));
         match &self.builder {
-            MessageBuilder::Ibm(builder) => builder.describe(&record, mapping, &mut draft, &mut notices)?,
+            MessageBuilder::Ibm(builder) => {
+                builder.describe(&record, mapping, has_rfh2, &mut draft, &mut notices)?
+            }
             MessageBuilder::Confluent(builder) => builder.describe(&record, mapping, &mut draft)?,
         }
         let now = clock::now_ms();

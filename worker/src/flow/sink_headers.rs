@@ -35,20 +35,24 @@ impl MappedFields {
 }
 
 impl SinkHeaders<'_> {
-    /// For a field that is text. `SimpleHeaderConverter` guesses types, which would make 7 of `007`.
-    pub fn text(&self, Header { name, datum }: &Header) -> Result<String, DataError> {
-        if self.converter.place.class.ends_with(".SimpleHeaderConverter")
-            && !matches!(datum.value, Value::String(_))
+    /// The text from which `SimpleHeaderConverter` guessed another type, such as 7 from `007`.
+    pub fn as_written(&self, Header { name, datum }: &Header) -> Option<&str> {
+        if !self.converter.place.class.ends_with(".SimpleHeaderConverter")
+            || matches!(datum.value, Value::String(_))
         {
-            let stored =
-                self.stored.iter().rfind(|(known, _)| known == name).and_then(|(_, bytes)| bytes.as_ref());
-            let unchanged = stored
-                .filter(|bytes| self.converter.read(Some((*bytes).clone())).is_ok_and(|read| read == *datum));
-            if let Some(text) = unchanged.and_then(|bytes| str::from_utf8(bytes).ok()) {
-                return Ok(text.into());
-            }
+            return None;
         }
-        match &datum.value {
+        let stored = self.stored.iter().rfind(|(known, _)| known == name)?.1.as_ref()?;
+        let is_unchanged = self.converter.read(Some(stored.clone())).is_ok_and(|read| read == *datum);
+        str::from_utf8(stored).ok().filter(|_| is_unchanged)
+    }
+
+    /// For a field that is text.
+    pub fn text(&self, header: &Header) -> Result<String, DataError> {
+        if let Some(written) = self.as_written(header) {
+            return Ok(written.into());
+        }
+        match &header.datum.value {
             Value::Bytes(bytes) => {
                 String::from_utf8(bytes.to_vec()).map_err(|_| DataError::new("it is not UTF-8"))
             }

@@ -108,9 +108,10 @@ impl Rerun {
         Self { messages: ahead, acknowledged: entries.into() }
     }
 
-    /// The fate that `message` had, if it is the very one that is due. Another reader may have been quicker.
+    /// The fate that `message` had, if it had one. Those before it have gone to another reader, or expired.
     pub fn recall(&mut self, message: &Message) -> Option<Fate> {
-        self.acknowledged.pop_front_if(|known| known.message.is_same_as(message)).map(|known| known.fate)
+        let place = self.acknowledged.iter().position(|known| known.message.is_same_as(message))?;
+        self.acknowledged.drain(..=place).next_back().map(|known| known.fate)
     }
 }
 
@@ -146,5 +147,8 @@ mod tests {
         let recalled =
             ["x", "a", "a", "b", "c", "d"].map(|text| rerun.recall(&entry(text, Fate::Open).message));
         assert_eq!(recalled, [None, Some(sent()), None, None, Some(sent()), None]);
+
+        let mut rerun = Rerun::of(vec![entry("taken", sent()), entry("b", sent())], 2);
+        assert_eq!(rerun.recall(&entry("b", Fate::Open).message), Some(sent()));
     }
 }

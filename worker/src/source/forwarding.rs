@@ -35,6 +35,14 @@ impl Source<'_> {
         Ok(())
     }
 
+    /// Whether the queue asks for one. Without the authority to ask, it does not.
+    pub(super) fn has_backout_queue(&self, work: &mut Work) -> Result<bool, Trouble> {
+        match work.session.call_aside(|mq| mq.backout(&self.spec.input, &work.input)) {
+            Err(error) if work.session.is_in_doubt() => Err(error.into()),
+            answer => Ok(matches!(answer, Ok(Backout::To(_)))),
+        }
+    }
+
     /// Does nothing to a message that is not waiting for a queue.
     pub(super) fn forward(&self, work: &mut Work, index: usize) -> Result<(), Trouble> {
         let Work { session, input, dead_letter_queue, batch } = work;
@@ -55,7 +63,7 @@ impl Source<'_> {
         let Err(Obstacle { why, remedy }) = outcome else {
             if name == "backout" {
                 self.context.monitor.note_message(self.spec.errors.logs_all, || {
-                    format!("{subject} is put on the backout queue: {cause}")
+                    format!("{subject} is due for the backout queue: {cause}")
                 });
             }
             entry.fate = Fate::OnQueue;
@@ -70,8 +78,8 @@ impl Source<'_> {
             Remedy::RejectMessage => self.block(batch, index, account),
             // This batch's own puts may be what fills the queue or the unit of work, so it is committed first.
             _ if index > 0 => batch.block(index, None),
-            Remedy::CommitFirst if is_alone => self.block(batch, index, account),
-            Remedy::CommitFirst => batch.block(1, None),
+            _ if !is_alone => batch.block(1, None),
+            Remedy::CommitFirst => self.block(batch, index, account),
             _ => {
                 return Err(Setback::wait(
                     Peer::Mq,
@@ -93,15 +101,18 @@ impl Source<'_> {
     ) -> Result<(), Obstacle> {
         let unusable = |why: &str| Obstacle { why: why.into(), remedy: Remedy::WaitForQueue };
         let queue = match session.call_aside(|mq| mq.backout(&self.spec.input, input))? {
-            Backout::To(queue) if queue.queue() != self.spec.input.destination.queue() => queue,
-            Backout::To(_) => return Err(unusable("BOQNAME names the queue itself")),
+            Backout::To(queue) => queue,
             Backout::Never | Backout::Unnamed => {
                 return Err(unusable("set both BOTHRESH and BOQNAME on its queue"));
             }
         };
         let queue = session.call_aside(|mq| mq.open_for_forwarding(&queue))?;
-        let outcome = put(session, &queue);
-        Ok(outcome.and(session.call(|mq| mq.close(queue)))?)
+        let outcome = match queue.is_same_as(input) {
+            true => Err(unusable("BOQNAME leads to the queue itself")),
+            false => put(session, &queue).map_err(Obstacle::from),
+        };
+        session.call(|mq| mq.close(queue))?;
+        outcome
     }
 }
 

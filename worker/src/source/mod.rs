@@ -15,7 +15,7 @@ use crate::flow::Place;
 use crate::kafka::{Holdup, Outbox, Receipt};
 use crate::link::{Link, Session};
 use crate::spec::SourceSpec;
-use crate::task::{Context, Setback, Transfer};
+use crate::task::{Context, Pace, Peer, Setback, Transfer};
 
 /// MQGET cannot be interrupted, so this is how long an idle task takes to stop.
 const GET_SLICE: Duration = Duration::from_millis(500);
@@ -29,6 +29,8 @@ pub(crate) struct Source<'a> {
     rerun: Option<Rerun>,
     has_dead_letter_topic: bool,
     has_met_segments: bool,
+    /// A subscription that is not durable may hold messages, which disconnecting would discard.
+    may_lose_backlog: bool,
 }
 
 /// The batch lives and dies with the connection whose unit of work holds its messages.
@@ -53,7 +55,9 @@ impl<T: Into<Setback>> From<T> for Trouble {
 
 impl Transfer for Source<'_> {
     fn step(&mut self) -> Result<(), Setback> {
-        self.work.take_if(|work| work.batch.is_empty() && self.link.is_outdated(&work.session));
+        self.work.take_if(|work| {
+            work.batch.is_empty() && !self.may_lose_backlog && self.link.is_outdated(&work.session)
+        });
         let mut work = self.work.take().map_or_else(|| self.connect(), Ok)?;
         let outcome = self.move_batch(&mut work);
         if work.session.is_in_doubt() || matches!(outcome, Err(Trouble::Stopping)) {
@@ -80,6 +84,7 @@ impl<'a> Source<'a> {
             rerun: None,
             has_dead_letter_topic: false,
             has_met_segments: false,
+            may_lose_backlog: false,
         }
     }
 
@@ -91,6 +96,11 @@ impl<'a> Source<'a> {
             };
             Ok((mq.open_input(&self.spec.input)?, dead_letter_queue))
         })?;
+        if dead_letter_queue.as_ref().is_some_and(|queue| queue.is_same_as(&input)) {
+            return Err(Setback::Fail(
+                "errors.deadletterqueue.queue.name leads to the queue that the source reads".into(),
+            ));
+        }
         let mut work = Work { session, input, dead_letter_queue, batch: Batch::default() };
         if self.has_met_segments {
             work.input.join_segments();
@@ -100,8 +110,10 @@ impl<'a> Source<'a> {
 
     fn move_batch(&mut self, work: &mut Work) -> Result<(), Trouble> {
         if work.batch.is_empty() {
+            self.may_lose_backlog = self.spec.input.is_fleeting();
             self.prepare_kafka()?;
             self.fill(work)?;
+            self.may_lose_backlog &= !work.batch.is_empty();
         } else if !work.batch.entries.is_empty() {
             // Only the first message of a batch waits for room on a queue.
             self.forward(work, 0)?;
@@ -117,6 +129,10 @@ impl<'a> Source<'a> {
         };
         work.session.call(Connection::back_out)?;
         match (index, cause) {
+            (0, Some(cause)) if self.spec.input.is_fleeting() => {
+                let why = "The task waits, because its subscription is not durable: a stop discards this message and all behind it";
+                return Err(Setback::wait(Peer::Mq, Pace::Outage, format!("{cause}. {why}")).into());
+            }
             (0, Some(cause)) => return Err(Setback::Fail(cause).into()),
             (0, None) => {}
             _ => self.rerun = Some(Rerun::of(batch.entries, index)),

@@ -18,6 +18,9 @@ impl Source<'_> {
         index: usize,
         fault: &Fault,
     ) -> Result<Option<Record>, Trouble> {
+        if matches!(self.spec.errors.tolerance, Tolerance::Skip) && self.has_backout_queue(work)? {
+            return self.treat_as_poison(work, index, fault.to_string()).map(|()| None);
+        }
         let (spec, entry) = (self.spec, &mut work.batch.entries[index]);
         match spec.errors.judge(fault, describe(&entry.message), &entry.message.data, self.context) {
             Tolerance::None => self.treat_as_poison(work, index, fault.to_string())?,

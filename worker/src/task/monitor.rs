@@ -19,8 +19,8 @@ pub(crate) struct Monitor {
     report: Reporter,
     metrics: TaskMetrics,
     span: Span,
-    /// Counts entries to and exits from MQ calls, so it is odd during one.
-    mq_crossings: AtomicU64,
+    /// MQ calls begun and ended, by all of the task's connections.
+    mq_calls: [AtomicU64; 2],
     secrets: OnceLock<Arc<Secrets>>,
     /// Those of the last two readings since. The older may belong to a connection that is still open.
     later_secrets: Mutex<[Arc<Secrets>; 2]>,
@@ -56,7 +56,7 @@ impl Monitor {
             report,
             metrics,
             span,
-            mq_crossings: AtomicU64::new(0),
+            mq_calls: Default::default(),
             secrets: OnceLock::new(),
             later_secrets: Mutex::default(),
             state: Mutex::new(state),
@@ -177,15 +177,17 @@ impl Monitor {
 
     /// Runs a call that blocks for as long as MQ is silent, where the watchdog can see it.
     pub fn calling_mq<T>(&self, call: impl FnOnce() -> T) -> T {
-        self.mq_crossings.fetch_add(1, Ordering::Relaxed);
+        let [begun, ended] = &self.mq_calls;
+        begun.fetch_add(1, Ordering::Relaxed);
         let result = call();
-        self.mq_crossings.fetch_add(1, Ordering::Relaxed);
+        ended.fetch_add(1, Ordering::Relaxed);
         result
     }
 
-    /// A number that stays the same for as long as one MQ call lasts.
+    /// A number that stays the same for as long as MQ is called and no call ends.
     pub(super) fn current_mq_call(&self) -> Option<u64> {
-        Some(self.mq_crossings.load(Ordering::Relaxed)).filter(|crossings| crossings % 2 == 1)
+        let [begun, ended] = self.mq_calls.each_ref().map(|count| count.load(Ordering::Relaxed));
+        (begun > ended).then_some(ended)
     }
 
     pub(super) fn mq_is_silent(&self) {

@@ -150,6 +150,7 @@ fn a_planted_message_keeps_its_fields_and_obeys_the_queue() {
         sequence_number: 2,
         offset: 5,
         flags: MQMF_MSG_IN_GROUP | MQMF_SEGMENT,
+        original_length: 1,
         user: "alice".to_owned(),
         accounting_token: [4; 32],
         application: "payroll".to_owned(),

@@ -63,10 +63,10 @@ fn every_body_and_property_type_goes_from_jms_through_kafka_to_jms() {
     assert_eq!(header("JMS_IBM_MQMD_MsgId").1, sent[0]["messageId"]);
 
     worker.rest.create(&route.sink(json!({
-        "mq.message.body.jms": true, SINK_COPY: true, "header.converter": typed,
+        "mq.queue": "DEV.QUEUE.2", "mq.message.body.jms": true, SINK_COPY: true, "header.converter": typed,
         "mq.message.builder.key.header": "JMSCorrelationID", "mq.message.builder.offset.property": "at",
     })));
-    let received = jms::get(route.sandbox.port(), QUEUE, 6);
+    let received = jms::get(route.sandbox.port(), "DEV.QUEUE.2", 6);
     let first = &received[0];
     assert_eq!(
         (&first["text"], &first["correlationId"], &received[1]["text"]),
@@ -157,6 +157,11 @@ fn the_descriptor_survives_both_connectors_under_ibms_own_keys() {
         (m.correl_id, m.group_id, m.accounting_token, m.priority, m.user, m.put_date, m.put_time, m.data)
     };
     assert_eq!(essence(take(&route, "DEV.QUEUE.2")), essence(original));
+
+    // This one's MQMD describes an RFH2, which the sink does not write.
+    jms::put(route.sandbox.port(), QUEUE, &[json!({"type": "text", "text": "€", "priority": 2})]);
+    let copy = take(&route, "DEV.QUEUE.2");
+    assert_eq!((&*copy.format, copy.ccsid, copy.priority, &*copy.data), ("MQSTR", 1208, 2, "€".as_bytes()));
 }
 
 #[test]
@@ -194,6 +199,16 @@ fn a_folder_that_jms_does_not_show_is_named_and_a_header_of_bytes_becomes_text()
     ));
     let written = String::from_utf8_lossy(&take(&route, QUEUE).data).into_owned();
     assert!(written.contains("<text>007</text>") && written.contains("<binary>AP8=</binary>"), "{written}");
+}
+
+#[test]
+fn a_header_that_connects_guess_changes_is_named_in_the_log() {
+    let route = Route::shared();
+    route.topic.write_records([record("x", &[("count", "12"), ("account", "00123")])]);
+    let mut worker = Worker::start(&route.topic.broker);
+    worker.rest.create(&route.sink(json!({"mq.message.body.jms": true, SINK_COPY: true})));
+    worker.process.wait_for_log("\"account\", that SimpleHeaderConverter changes");
+    assert!(!worker.process.log().contains("\"count\""));
 }
 
 #[test]

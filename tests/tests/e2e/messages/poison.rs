@@ -2,6 +2,7 @@
 
 use mqferry_sandbox::{Call, Failure, Fault, TestMessage, When};
 use mqferry_tests::route::{QUEUE, Route, numbers};
+use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
 use serde_json::{Value, json};
 
@@ -87,4 +88,67 @@ fn a_transform_that_fails_with_a_full_batch_in_flight_leaves_nothing_locked() {
     source["config"].as_object_mut().unwrap().extend(failing.as_object().unwrap().clone());
     assert!(worker.rest.wait_for_failure(&worker.rest.create(&source)).contains("transform f"));
     route.assert_released(250);
+}
+
+#[test]
+fn a_backout_queue_comes_before_skipping() {
+    let route = Route::shared();
+    route.alter(&format!("BOTHRESH(1) BOQNAME({BACKOUT})"));
+    route.put(["{a"]);
+    let worker = Worker::start(&route.topic.broker);
+    let mut source = json_source(&route, QUEUE);
+    source["config"]["errors.tolerance"] = json!("all");
+    worker.rest.create(&source);
+    assert_eq!(take(&route, BACKOUT).data, b"{a");
+}
+
+#[test]
+fn an_alias_of_the_queue_itself_is_no_place_for_a_bad_message() {
+    let route = Route::shared();
+    route.mqsc(&format!("DEFINE QALIAS(AGAIN) TARGET({QUEUE})"));
+    route.alter("BOTHRESH(1) BOQNAME(AGAIN)");
+    route.put(["{a"]);
+    let worker = Worker::start(&route.topic.broker);
+    worker
+        .rest
+        .wait_for_waiting(&worker.rest.create(&json_source(&route, QUEUE)), "leads to the queue itself");
+    let mut source = json_source(&route, QUEUE);
+    source["config"]["errors.tolerance"] = json!("all");
+    source["config"]["errors.deadletterqueue.queue.name"] = json!("AGAIN");
+    assert!(
+        worker
+            .rest
+            .wait_for_failure(&worker.rest.create(&source))
+            .contains("the queue that the source reads")
+    );
+}
+
+#[test]
+fn a_late_refusal_does_not_wait_for_room_that_its_own_batch_takes() {
+    let route = Route::shared();
+    route.alter(&format!("BOTHRESH(1) BOQNAME({BACKOUT})"));
+    route.mqsc(&format!("ALTER QLOCAL({BACKOUT}) MAXDEPTH(1)"));
+    route.put([&format!("\"{}\"", "x".repeat(2_000_000)), "{b"]);
+    let worker = Worker::start(&route.topic.broker);
+    worker.rest.create(&json_source(&route, QUEUE));
+    assert_eq!([take(&route, BACKOUT).data.len(), take(&route, BACKOUT).data.len()], [2_000_002, 2]);
+}
+
+#[test]
+fn a_bad_publication_does_not_end_a_subscription_that_is_not_durable() {
+    let route = Route::shared();
+    let mut worker = Worker::start(&route.topic.broker);
+    let source = worker
+        .rest
+        .create(&route.source(json!({"mq.queue": "topic://t", "mq.record.builder": "JsonRecordBuilder"})));
+    worker.process.wait_for_log("Connection to MQ established");
+    for message in [
+        TestMessage::text("0"),
+        TestMessage { expiry: 100, ..TestMessage::text("{a") },
+        TestMessage::text("1"),
+    ] {
+        route.sandbox.publish("t", message).unwrap();
+    }
+    worker.rest.wait_for_waiting(&source, "not durable");
+    wait::until("what was behind the expired message", || route.topic.texts(), |texts| *texts == ["0", "1"]);
 }

@@ -32,7 +32,10 @@ impl Duties {
             match leaders {
                 Ok(leaders) => shares.extend([self.follow(name, leaders)]),
                 Err(cause) => {
-                    self.seen.note(&name, None);
+                    // Any other refusal says nothing of whether the topic is older than the task.
+                    if matches!(cause, Unusable::Missing(_)) {
+                        self.seen.note(&name, None);
+                    }
                     outcome = Err(cause.to_string());
                 }
             }

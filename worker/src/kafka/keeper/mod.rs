@@ -50,6 +50,8 @@ struct State {
     uncommitted: Offsets,
     check_soon: bool,
     closing: bool,
+    /// The task has ended, and a later commit could undo a change of its offsets.
+    abandoned: bool,
     closed: bool,
     hindrance: Option<String>,
     spent: Option<Setback>,
@@ -134,7 +136,9 @@ impl Drop for Keeper {
     fn drop(&mut self) {
         self.0.update(|state| state.closing = true);
         let unfinished = |state: &mut State| !state.closed && !state.uncommitted.is_empty();
-        self.0.changed.wait_while_for(&mut self.0.state.lock(), unfinished, LAST_COMMIT_GRACE);
+        let mut state = self.0.state.lock();
+        self.0.changed.wait_while_for(&mut state, unfinished, LAST_COMMIT_GRACE);
+        state.abandoned = true;
     }
 }
 
@@ -293,7 +297,7 @@ impl Duties {
     }
 
     fn commit(&self, offsets: &Offsets) -> Result<(), String> {
-        if offsets.is_empty() {
+        if offsets.is_empty() || self.shared.state.lock().abandoned {
             return Ok(());
         }
         let mut list = TopicPartitionList::new();
