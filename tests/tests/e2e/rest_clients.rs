@@ -157,7 +157,7 @@ fn kafka_ui_knows_every_word_in_a_definition_and_each_error_is_at_its_key() {
     }
 
     let faulty = json!({
-        "name": "ui", "mq.queue": "not a name", "mq.channel.name": "", "producer.override.acks": "0",
+        "name": "ui", "mq.queue": "not a name", "mq.batch.size": "0", "producer.override.acks": "0",
         "value.converter": "NoSuchConverter", "mq.ccdt.url": "ftp://app:passw0rd@host/table",
     });
     let reply =
@@ -167,7 +167,6 @@ fn kafka_ui_knows_every_word_in_a_definition_and_each_error_is_at_its_key() {
     let values = validation["configs"].as_array().unwrap().iter().map(|entry| &entry["value"]);
     let at_fault: Value =
         values.filter(|value| value["errors"] != json!([])).map(|value| value["name"].clone()).collect();
-    let expected =
-        ["value.converter", "mq.channel.name", "mq.ccdt.url", "mq.queue", "producer.override.acks"];
+    let expected = ["value.converter", "mq.ccdt.url", "mq.queue", "mq.batch.size", "producer.override.acks"];
     assert_eq!((at_fault, &validation["error_count"]), (json!(expected), &json!(5)));
 }
