@@ -28,7 +28,7 @@ pub(super) fn hex(bytes: &[u8]) -> impl Iterator<Item = char> {
         .filter_map(|digit| char::from_digit(digit.into(), 16))
 }
 
-pub(super) fn from_hex(text: &str) -> Option<Vec<u8>> {
+pub fn from_hex(text: &str) -> Option<Vec<u8>> {
     let (pairs, []) = text.as_bytes().as_chunks::<2>() else { return None };
     let digit = |byte: u8| char::from(byte).to_digit(16);
     pairs.iter().map(|&[high, low]| Some((digit(high)? << 4 | digit(low)?) as u8)).collect()

@@ -15,6 +15,7 @@ mod tests;
 pub use body::{Body, Kind};
 use bytes::Bytes;
 pub use draft::Draft;
+pub use id::from_hex;
 pub use property::Property;
 pub use received::{Received, Style};
 pub use sender::Sender;

@@ -6,7 +6,7 @@ pub mod differences;
 mod kafka;
 mod mask;
 pub mod message;
-mod notation;
+pub mod notation;
 pub mod recording;
 pub mod run;
 

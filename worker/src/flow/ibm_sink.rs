@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use mqferry_client::Payload;
-use mqferry_mq::jms::{Body, Draft, Property};
+use mqferry_mq::jms::{Body, Draft, Property, from_hex};
 use mqferry_record::{Converter, DataError, Datum, Header, Record, Shape, Value, java};
 
 use super::sink_headers::SinkHeaders;
@@ -145,7 +145,9 @@ impl IbmMessageBuilder {
                 Property::Bytes(Bytes::clone(bytes))
             }
             (Some("MsgId"), _) => {
-                Property::Bytes(from_hex(&headers.text(header)?).ok_or_else(|| malformed("hex digits"))?)
+                let text = headers.text(header)?;
+                let id = from_hex(text.strip_prefix("ID:").unwrap_or(&text));
+                Property::Bytes(id.ok_or_else(|| malformed("hex digits"))?.into())
             }
             (Some("AccountingToken" | "GroupId"), _) => {
                 let bytes = Payload::Binary { base64: headers.text(header)? }.into_bytes();
@@ -187,12 +189,4 @@ impl IbmMessageBuilder {
 fn whole_number(text: &str) -> Option<i32> {
     let number: f64 = text.parse().ok()?;
     (f64::from(number as i32) == number).then_some(number as i32)
-}
-
-fn from_hex(text: &str) -> Option<Bytes> {
-    let (pairs, []) = text.strip_prefix("ID:").unwrap_or(text).as_bytes().as_chunks::<2>() else {
-        return None;
-    };
-    let digit = |byte: u8| char::from(byte).to_digit(16);
-    pairs.iter().map(|[high, low]| Some((digit(*high)? * 16 + digit(*low)?) as u8)).collect()
 }

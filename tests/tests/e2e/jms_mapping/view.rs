@@ -2,15 +2,8 @@
 
 use mqferry_mq::jms::{Body, Property, Received, Style};
 use mqferry_mq::{Message, MessageError};
+pub use mqferry_tests::ibm::notation::{from_hex, hex};
 use serde_json::{Value, json};
-
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-pub fn from_hex(text: &str) -> Vec<u8> {
-    (0..text.len()).step_by(2).map(|at| u8::from_str_radix(&text[at..at + 2], 16).unwrap()).collect()
-}
 
 fn typed(kind: &Value, text: &Value) -> Property {
     let text = text.as_str().unwrap_or_default();

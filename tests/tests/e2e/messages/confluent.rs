@@ -2,13 +2,14 @@
 
 use std::process::Command;
 
+use mqferry_tests::ibm::notation::hex;
 use mqferry_tests::route::{BYTE_ARRAY_CONVERTER, QUEUE, Route};
 use mqferry_tests::topic::{Record, unique};
 use mqferry_tests::worker::Worker;
 use mqferry_tests::{jms, peers, wait};
 use serde_json::{Value, json};
 
-use super::{hex, record, take};
+use super::{record, take};
 
 const SOURCE: &str = "io.confluent.connect.ibm.mq.IbmMQSourceConnector";
 const SINK: &str = "io.confluent.connect.jms.IbmMqSinkConnector";

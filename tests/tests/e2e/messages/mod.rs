@@ -26,7 +26,3 @@ fn take(route: &Route, queue: &str) -> TestMessage {
 fn id(text: &str) -> [u8; 24] {
     std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0))
 }
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
