@@ -8,6 +8,7 @@
 mod client;
 mod described;
 mod fault;
+mod hold;
 mod ids;
 mod manager;
 mod mqsc;
@@ -21,7 +22,8 @@ mod wire;
 
 pub use client::SandboxMqi;
 pub use fault::{Call, Failure, Fault, When};
-pub use manager::QueueStatus;
+pub use hold::{HeldCall, Hold};
+pub use manager::{QueueStatus, Snapshot};
 pub use mqsc::{MqscError, MqscReport};
 pub use sandbox::{Options, Sandbox, StartError};
 pub use test_message::TestMessage;

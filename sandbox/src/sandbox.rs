@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use crate::manager::QueueManager;
 use crate::server::{Listener, Shared};
-use crate::{Fault, MqscError, MqscReport, QueueStatus, TestMessage, mqsc, names};
+use crate::{Fault, HeldCall, Hold, MqscError, MqscReport, QueueStatus, Snapshot, TestMessage, mqsc, names};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -97,6 +97,31 @@ impl Sandbox {
     /// How many faults have yet to strike.
     pub fn pending_faults(&self) -> usize {
         self.shared.faults.lock().pending()
+    }
+
+    /// Stops one call, and its socket, until the result is released or dropped. Other sockets go on.
+    pub fn hold_call(&self, hold: Hold) -> HeldCall {
+        self.shared.holds.lock().add(hold)
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.shared.manager.lock().snapshot()
+    }
+
+    /// Drops every connection, and gives each queue the messages that it had. Definitions and the identifier stay.
+    pub fn restore(&self, snapshot: &Snapshot) {
+        self.listener.while_closed(|| self.shared.manager.lock().restore(snapshot));
+    }
+
+    /// What MQINQ gives for MQCA_Q_MGR_IDENTIFIER.
+    pub fn identifier(&self) -> String {
+        self.shared.manager.lock().identifier.clone()
+    }
+
+    /// A queue's committed messages in delivery order, with those that an uncommitted get has locked. None is taken.
+    pub fn messages(&self, queue: &str) -> Option<Vec<TestMessage>> {
+        let messages = self.shared.manager.lock().committed_messages(queue, Instant::now())?;
+        Some(messages.iter().map(|(descriptor, data)| TestMessage::from_parts(descriptor, data)).collect())
     }
 
     pub fn queue_status(&self, name: &str) -> Option<QueueStatus> {

@@ -27,6 +27,8 @@ impl Default for ManagerAttributes {
 pub struct QueueAttributes {
     pub max_depth: i32,
     pub max_message_length: i32,
+    /// CAPEXPRY, in tenths of a second.
+    pub longest_expiry: Option<i32>,
     pub get_inhibited: bool,
     pub put: PutAttributes,
     /// DEFSOPT(EXCL).
@@ -49,6 +51,7 @@ impl Default for QueueAttributes {
         Self {
             max_depth: 5000,
             max_message_length: FOUR_MIB,
+            longest_expiry: None,
             get_inhibited: false,
             put: PutAttributes::default(),
             default_exclusive: false,

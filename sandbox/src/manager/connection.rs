@@ -6,7 +6,7 @@ use libmqm_sys::{self as mqi, MQCHAR, MQHOBJ, MQSTS};
 
 use super::authority::{Authority, ObjectType};
 use super::open::Handle;
-use super::queue::{Message, Position};
+use super::queue::{Locked, Position};
 use super::{QueueId, QueueManager};
 use crate::ids::Id;
 use crate::{Outcome, Reason, completion, names, require};
@@ -29,6 +29,10 @@ impl Connection {
         self.handles.contains_key(&handle)
     }
 
+    pub fn opened_name(&mut self, handle: MQHOBJ) -> Result<String, Reason> {
+        Ok(self.handle(handle)?.route.name.clone())
+    }
+
     /// Like MQ, hands out the lowest even number that is free.
     pub(super) fn add_handle(&mut self, handle: Handle) -> MQHOBJ {
         let mut number = 2;
@@ -46,21 +50,13 @@ impl Connection {
 
 #[derive(Default)]
 pub(super) struct UnitOfWork {
-    pub gets: Vec<Got>,
+    pub gets: Vec<(QueueId, Position)>,
     /// The queues that hold its uncommitted puts.
     pub put_queues: Vec<QueueId>,
     /// Gets and puts so far, for MAXUMSGS.
     pub size: i32,
     /// An asynchronous put failed, so this can only be backed out.
     doomed: bool,
-}
-
-pub(super) struct Got {
-    pub queue: QueueId,
-    pub position: Position,
-    pub message: Box<Message>,
-    /// The same unit of work put it, so it is gone whichever way that ends.
-    pub own_put: bool,
 }
 
 /// What the next MQSTAT will report.
@@ -123,14 +119,15 @@ impl QueueManager {
             return Err(mqi::MQRC_BACKED_OUT);
         }
         let work = std::mem::take(&mut connection.work);
-        for got in work.gets {
-            self.queues[got.queue].uncommitted_gets -= 1;
+        for (queue, position) in work.gets {
+            let Some(got) = self.queues[queue].locked.remove(&position) else { continue };
             self.memory_used -= got.message.footprint();
-            self.delete_if_abandoned(got.queue);
+            self.delete_if_abandoned(queue);
         }
         for id in work.put_queues {
             let queue = &mut self.queues[id];
-            for (position, message) in queue.uncommitted_puts.remove(&connection.id).unwrap_or_default() {
+            let puts = queue.uncommitted_puts.remove(&connection.id).unwrap_or_default();
+            for (position, message) in puts.into_ordered() {
                 queue.release(position, message);
             }
             self.delete_if_abandoned(id);
@@ -140,8 +137,10 @@ impl QueueManager {
 
     pub fn back_out(&mut self, connection: &mut Connection) {
         let work = std::mem::take(&mut connection.work);
-        for Got { queue, position, mut message, own_put } in work.gets {
-            self.queues[queue].uncommitted_gets -= 1;
+        for (queue, position) in work.gets {
+            let Some(Locked { mut message, own_put }) = self.queues[queue].locked.remove(&position) else {
+                continue;
+            };
             if own_put {
                 self.memory_used -= message.footprint();
             } else {
@@ -155,6 +154,22 @@ impl QueueManager {
             self.memory_used -= puts.values().map(|message| message.footprint()).sum::<usize>();
             self.delete_if_abandoned(id);
         }
+    }
+
+    /// The queue and the CorrelId of each message that the unit of work has got or put.
+    pub fn uncommitted_messages(&self, connection: &Connection) -> Vec<(String, Id)> {
+        let work = &connection.work;
+        let gets = work
+            .gets
+            .iter()
+            .filter_map(|(id, position)| Some((*id, &self.queues[*id].locked.get(position)?.message)));
+        let puts = work.put_queues.iter().flat_map(|&id| {
+            let puts = self.queues[id].uncommitted_puts.get(&connection.id);
+            puts.into_iter().flat_map(|puts| puts.values()).map(move |message| (id, message))
+        });
+        gets.chain(puts)
+            .map(|(id, message)| (self.queues[id].name.clone(), message.descriptor.CorrelId))
+            .collect()
     }
 
     pub(super) fn check_room_in(&self, work: &UnitOfWork) -> Result<(), Reason> {

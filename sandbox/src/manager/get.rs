@@ -7,9 +7,9 @@ use std::time::Instant;
 
 use libmqm_sys::{self as mqi, MQGMO, MQHOBJ, MQMD};
 
-use super::connection::Got;
+use super::messages::Messages;
 use super::open::INPUT;
-use super::queue::{self, Message, Messages, Position};
+use super::queue::{Locked, Message, Position};
 use super::route::Indirection;
 use super::{CCSID, Connection, QueueId, QueueManager, properties, rfh2, segments};
 use crate::ids::{Id, NO_ID};
@@ -74,6 +74,16 @@ impl GetRequest {
         self.options.Options & option != 0
     }
 
+    pub fn is_browse(&self) -> bool {
+        self.has(BROWSE)
+    }
+
+    /// The CorrelId to match, or zeros for any.
+    pub fn correl_id(&self) -> Id {
+        let matches = self.options.MatchOptions & mqi::MQMO_MATCH_CORREL_ID != 0 && !self.has(UNDER_CURSOR);
+        if matches { self.descriptor.CorrelId } else { NO_ID }
+    }
+
     fn check(&self) -> Result<(), Reason> {
         let options = self.options.Options;
         let groups = [SYNCPOINT | mqi::MQGMO_NO_SYNCPOINT, BROWSE | UNDER_CURSOR, PROPERTIES];
@@ -87,6 +97,7 @@ impl GetRequest {
         require(interval_is_valid || !self.has(mqi::MQGMO_WAIT), mqi::MQRC_WAIT_INTERVAL_ERROR)
     }
 
+    /// The CorrelId is left to the index.
     fn wants(&self, position: Position, message: &MQMD) -> bool {
         let ignores = |option: i32| self.options.MatchOptions & option == 0;
         let id_fits =
@@ -94,7 +105,6 @@ impl GetRequest {
         let wanted = &self.descriptor;
         self.has(UNDER_CURSOR)
             || (id_fits(mqi::MQMO_MATCH_MSG_ID, &wanted.MsgId, &message.MsgId)
-                && id_fits(mqi::MQMO_MATCH_CORREL_ID, &wanted.CorrelId, &message.CorrelId)
                 && id_fits(mqi::MQMO_MATCH_GROUP_ID, &wanted.GroupId, &message.GroupId)
                 && (ignores(mqi::MQMO_MATCH_MSG_SEQ_NUMBER) || wanted.MsgSeqNumber == message.MsgSeqNumber)
                 && (ignores(mqi::MQMO_MATCH_OFFSET) || wanted.Offset == message.Offset)
@@ -198,9 +208,9 @@ impl QueueManager {
         for position in std::iter::once(position).chain(later_segments) {
             let message = messages.remove(&position).ok_or(mqi::MQRC_UNEXPECTED_ERROR)?;
             if syncpoint {
-                connection.work.gets.push(Got { queue: id, position, message, own_put });
+                connection.work.gets.push((id, position));
                 connection.work.size += 1;
-                queue.uncommitted_gets += 1;
+                queue.locked.insert(position, Locked { message, own_put });
             } else {
                 self.memory_used -= message.footprint();
             }
@@ -217,15 +227,10 @@ impl QueueManager {
         let id = self.queue_id(queue).ok()?;
         let messages = &mut self.queues[id].committed;
         let position =
-            queue::find(messages, (Unbounded, Unbounded), |_, _, _| true, now, &mut self.memory_used)?;
+            messages.find((Unbounded, Unbounded), NO_ID, |_, _, _| true, now, &mut self.memory_used)?;
         let message = messages.remove(&position)?;
         self.memory_used -= message.footprint();
-        let mut descriptor = message.descriptor_at(now);
-        let data = message
-            .topic
-            .as_ref()
-            .map(|topic| rfh2::with_topic(&mut descriptor, &message.data, topic, false));
-        Some((descriptor, data.unwrap_or(message.data)))
+        Some(message.into_parts(now))
     }
 
     fn input_queue(&self, connection: &mut Connection, request: &GetRequest) -> Result<QueueId, Reason> {
@@ -277,13 +282,14 @@ impl QueueManager {
                 && is_selected(message)
                 && (!must_be_whole || segments::following(messages, message, now).is_some())
         };
-        let committed = queue::find(&mut queue.committed, range, wanted, now, memory_used);
+        let correl_id = request.correl_id();
+        let committed = queue.committed.find(range, correl_id, wanted, now, memory_used);
         // Only a get inside the unit of work sees what that has put.
         let own_puts = queue.uncommitted_puts.get_mut(&putter).filter(|_| request.has(SYNCPOINT));
         let wanted = |messages: &Messages, position, message: &Message| {
             wanted(messages, position, message) && request.is_under_syncpoint(&message.descriptor)
         };
-        let own = own_puts.and_then(|puts| queue::find(puts, range, wanted, now, memory_used));
+        let own = own_puts.and_then(|puts| puts.find(range, correl_id, wanted, now, memory_used));
         Ok([(committed, false), (own, true)].into_iter().filter_map(|(found, own)| Some((found?, own))).min())
     }
 }

@@ -61,7 +61,7 @@ impl QueueManager {
     fn attribute(&self, selector: i32) -> Option<Value> {
         Some(Value::Integer(match selector {
             mqi::MQCA_Q_MGR_NAME => return name(&self.name),
-            mqi::MQCA_Q_MGR_IDENTIFIER => return name(&self.identifier()),
+            mqi::MQCA_Q_MGR_IDENTIFIER => return name(&self.identifier),
             mqi::MQCA_DEAD_LETTER_Q_NAME => return name(&self.attributes.dead_letter_queue),
             mqi::MQCA_DEF_XMIT_Q_NAME => return name(&self.attributes.default_transmission_queue),
             mqi::MQIA_ADVANCED_CAPABILITY => mqi::MQCAP_SUPPORTED,

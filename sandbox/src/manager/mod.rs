@@ -6,6 +6,7 @@ mod connection;
 mod context;
 mod get;
 mod inquire;
+mod messages;
 mod open;
 mod properties;
 mod put;
@@ -13,12 +14,14 @@ mod queue;
 mod rfh2;
 mod route;
 mod segments;
+mod snapshot;
 mod stream;
 mod subscribe;
 mod topics;
 mod transmission;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use libmqm_sys as mqi;
 
@@ -33,6 +36,7 @@ pub use put::Destination;
 pub use queue::QueueStatus;
 use queue::{Life, Queue};
 pub use route::Indirection;
+pub use snapshot::Snapshot;
 pub use topics::BASE_TOPIC;
 
 use crate::ids::IdBlock;
@@ -63,6 +67,8 @@ pub enum Kind {
 
 pub struct QueueManager {
     pub name: String,
+    /// QMID.
+    pub identifier: String,
     pub attributes: ManagerAttributes,
     pub channels: HashMap<String, ChannelAttributes>,
     pub indirections: HashMap<String, Indirection>,
@@ -84,6 +90,14 @@ pub struct QueueManager {
     last_block: u32,
     message_ids: IdBlock,
     last_sequence: u64,
+}
+
+/// As in MQ, it tells apart two queue managers of one name. It fills its 48 characters.
+fn new_identifier() -> String {
+    static STARTED: AtomicU32 = AtomicU32::new(0);
+    let (now, number) =
+        (jiff::Timestamp::now().as_nanosecond() as u64, STARTED.fetch_add(1, Ordering::Relaxed));
+    format!("{SANDBOX_MARK}_{now:016x}{:08x}{number:08x}", std::process::id())
 }
 
 impl QueueManager {
@@ -113,6 +127,7 @@ impl QueueManager {
             last_block: first_block,
             message_ids: IdBlock::new(&name, first_block),
             last_sequence: 0,
+            identifier: new_identifier(),
             name,
         };
         for queue in [
@@ -132,10 +147,6 @@ impl QueueManager {
         let objects = objects.chain(topics.map(|(name, _)| (Kind::Topic, name.to_owned())));
         manager.placeholders = objects.filter(|(_, name)| name.starts_with("DEV.")).collect();
         manager
-    }
-
-    pub fn identifier(&self) -> String {
-        format!("{SANDBOX_MARK}_{}", self.name)
     }
 
     pub fn reserve_ids(&mut self) -> IdBlock {

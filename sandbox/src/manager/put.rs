@@ -271,7 +271,7 @@ impl QueueManager {
 
     /// Applies the queue's limits, and charges the message to the memory limit.
     pub(super) fn admit(&mut self, id: QueueId, message: Outgoing, now: Instant) -> Result<Admitted, Reason> {
-        let Outgoing { descriptor, data, topic } = message;
+        let Outgoing { mut descriptor, data, topic } = message;
         let queue = &self.queues[id];
         let attributes = &queue.attributes;
         require(!attributes.put.inhibited, mqi::MQRC_PUT_INHIBITED)?;
@@ -281,6 +281,11 @@ impl QueueManager {
 
         let priority =
             if attributes.first_in_first_out { attributes.put.default_priority } else { descriptor.Priority };
+        if let Some(cap) = attributes.longest_expiry
+            && !(0..=cap).contains(&descriptor.Expiry)
+        {
+            descriptor.Expiry = cap;
+        }
         let lifetime = u64::try_from(descriptor.Expiry).map(|tenths| Duration::from_millis(tenths * 100));
         let message =
             Box::new(Message { descriptor, data, expires: lifetime.ok().map(|left| now + left), topic });

@@ -1,17 +1,17 @@
 //! The messages on one local queue.
 //!
-//! A message that a unit of work has got is held by that unit of work, and one that it has put
+//! A message that a unit of work has got is locked away, and one that it has put
 //! stands apart until the commit. So the next message to deliver is always at the front of a map.
 
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Bound;
 use std::sync::Arc;
 use std::task::Waker;
 use std::time::Instant;
 
 use libmqm_sys::{self as mqi, MQHOBJ, MQMD};
 
-use super::QueueAttributes;
+use super::messages::Messages;
+use super::{QueueAttributes, rfh2};
 use crate::ids::Id;
 
 pub const HIGHEST_PRIORITY: i32 = 9;
@@ -30,10 +30,13 @@ pub struct QueueStatus {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Position {
     rank: i32,
-    sequence: u64,
+    pub(super) sequence: u64,
 }
 
 impl Position {
+    pub const FIRST: Self = Self { rank: i32::MIN, sequence: 0 };
+    pub const LAST: Self = Self { rank: i32::MAX, sequence: u64::MAX };
+
     pub fn new(priority: i32, sequence: u64) -> Self {
         Self { rank: HIGHEST_PRIORITY - priority.min(HIGHEST_PRIORITY), sequence }
     }
@@ -44,6 +47,7 @@ impl Position {
     }
 }
 
+#[derive(Clone)]
 pub struct Message {
     pub descriptor: MQMD,
     pub data: Arc<[u8]>,
@@ -67,9 +71,21 @@ impl Message {
         let tenths_left = |expires: Instant| (expires.duration_since(now).as_millis() / 100).max(1) as i32;
         MQMD { Expiry: self.expires.map_or(mqi::MQEI_UNLIMITED, tenths_left), ..self.descriptor }
     }
+
+    /// The descriptor and the data, as a get with no options returns them.
+    pub fn into_parts(self, now: Instant) -> (MQMD, Arc<[u8]>) {
+        let mut descriptor = self.descriptor_at(now);
+        let data = self.topic.map(|topic| rfh2::with_topic(&mut descriptor, &self.data, &topic, false));
+        (descriptor, data.unwrap_or(self.data))
+    }
 }
 
-pub type Messages = BTreeMap<Position, Box<Message>>;
+/// A message that a unit of work has got.
+pub struct Locked {
+    pub message: Box<Message>,
+    /// The same unit of work put it, so it is gone whichever way that ends.
+    pub own_put: bool,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Life {
@@ -90,7 +106,7 @@ pub struct Queue {
     pub committed: Messages,
     /// By the id of the connection that put them.
     pub uncommitted_puts: HashMap<Id, Messages>,
-    pub uncommitted_gets: usize,
+    pub locked: BTreeMap<Position, Locked>,
     pub open_handles: usize,
     pub open_input: usize,
     pub open_output: usize,
@@ -106,9 +122,9 @@ impl Queue {
             life: Life::Defined,
             admitted: 0,
             attributes,
-            committed: Messages::new(),
+            committed: Messages::default(),
             uncommitted_puts: HashMap::new(),
-            uncommitted_gets: 0,
+            locked: BTreeMap::new(),
             open_handles: 0,
             open_input: 0,
             open_output: 0,
@@ -122,13 +138,13 @@ impl Queue {
     }
 
     fn uncommitted_put_count(&self) -> usize {
-        self.uncommitted_puts.values().map(Messages::len).sum()
+        self.uncommitted_puts.values().map(|puts| puts.len()).sum()
     }
 
     pub fn status(&self) -> QueueStatus {
         QueueStatus {
             depth: self.depth(),
-            uncommitted_gets: self.uncommitted_gets,
+            uncommitted_gets: self.locked.len(),
             uncommitted_puts: self.uncommitted_put_count(),
             open_input: self.open_input,
             open_output: self.open_output,
@@ -136,7 +152,7 @@ impl Queue {
     }
 
     pub fn is_in_use(&self) -> bool {
-        self.open_handles > 0 || self.uncommitted_gets > 0 || !self.uncommitted_puts.is_empty()
+        self.open_handles > 0 || !self.locked.is_empty() || !self.uncommitted_puts.is_empty()
     }
 
     /// Makes a message available to every connection.
@@ -154,26 +170,5 @@ impl Queue {
     /// Removes every committed message, and returns the memory that frees.
     pub fn clear(&mut self) -> usize {
         std::mem::take(&mut self.committed).values().map(|message| message.footprint()).sum()
-    }
-}
-
-/// The first wanted message in `range`. As in MQ, the search discards the expired messages that
-/// it would otherwise have returned, which lowers `memory_used`.
-pub fn find(
-    messages: &mut Messages,
-    mut range: (Bound<Position>, Bound<Position>),
-    wanted: impl Fn(&Messages, Position, &Message) -> bool,
-    now: Instant,
-    memory_used: &mut usize,
-) -> Option<Position> {
-    loop {
-        let (&position, message) =
-            messages.range(range).find(|(position, message)| wanted(messages, **position, message))?;
-        if !message.has_expired(now) {
-            return Some(position);
-        }
-        *memory_used -= message.footprint();
-        messages.remove(&position);
-        range.0 = Bound::Included(position);
     }
 }

@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use libmqm_sys::{self as mqi, MQMD};
 
-use super::queue::{Message, Messages, Position};
+use super::messages::Messages;
+use super::queue::{Message, Position};
 use crate::Reason;
 
 /// The segments after `first`, in order. `None` unless it starts a logical message, and all of that is here.

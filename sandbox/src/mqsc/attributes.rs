@@ -45,7 +45,6 @@ impl Settable for QueueAttributes {
         QDPHIEV QDPLOEV QDPMAXEV QSVCIEV QSVCINT RETINTVL SCOPE STATQ STGCLASS TRIGDATA TRIGDPTH TRIGMPRI \
         TRIGTYPE";
     const NOT_IMPLEMENTED: &[(&str, &[&str])] = &[
-        ("CAPEXPRY", &["NOLIMIT"]),
         ("CLUSNL", &[""]),
         ("CLUSTER", &[""]),
         ("CUSTOM", &[""]),
@@ -61,6 +60,8 @@ impl Settable for QueueAttributes {
         match word.keyword.as_str() {
             "BOQNAME" => self.backout_queue = queue_name(word)?,
             "BOTHRESH" => self.backout_threshold = number(word, 0..=LARGEST_COUNT)?,
+            "CAPEXPRY" if word.value.as_deref() == Some("NOLIMIT") => self.longest_expiry = None,
+            "CAPEXPRY" => self.longest_expiry = Some(number(word, 1..=LARGEST_COUNT)?),
             "DEFSOPT" => self.default_exclusive = is_first_of(word, "EXCL", "SHARED")?,
             "GET" => self.get_inhibited = is_first_of(word, "DISABLED", "ENABLED")?,
             "MAXDEPTH" => self.max_depth = number(word, 0..=LARGEST_COUNT)?,

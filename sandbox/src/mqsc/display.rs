@@ -11,6 +11,7 @@ pub fn queue(manager: &QueueManager, name: &str, wanted: &[&Word]) -> Option<Str
     let all = [
         ("BOQNAME", name_or_blank(&queue.backout_queue)),
         ("BOTHRESH", queue.backout_threshold.to_string()),
+        ("CAPEXPRY", queue.longest_expiry.map_or("NOLIMIT".to_owned(), |tenths| tenths.to_string())),
         ("CURDEPTH", status.depth.to_string()),
         ("DEFPRTY", queue.put.default_priority.to_string()),
         ("DEFPSIST", either(queue.put.default_persistent, "YES", "NO")),

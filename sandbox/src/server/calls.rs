@@ -7,10 +7,12 @@ use std::time::Instant;
 use libmqm_sys::{self as mqi, MQHOBJ, MQMD, MQOD, MQPMO, MQSD, MQSTS};
 
 use super::conversation::{Channel, Conversation};
+use super::holds::Touches;
 use crate::described::Described;
+use crate::ids::NO_ID;
 use crate::manager::Destination;
 use crate::wire::{self, Header, Reader, Writer, kind, malformed};
-use crate::{Call, Outcome, Reason, require};
+use crate::{Call, Outcome, Reason, names, require};
 
 /// The block that IBM's clients send after the options of an OPEN.
 const FOPA_LENGTH: usize = 84;
@@ -65,14 +67,17 @@ impl Conversation<'_> {
             kind::SPI => self.spi(channel, header, body.rest()),
             kind::COMMIT => {
                 let result =
-                    self.attempt(channel, Call::Commit, |manager, connection| manager.commit(connection))?;
+                    self.attempt(channel, Call::Commit, Touches::UnitOfWork, |manager, connection| {
+                        manager.commit(connection)
+                    })?;
                 channel.reply(header, outcome_of_commit(result), 0, &[])
             }
             kind::BACK_OUT => {
-                let outcome = self.attempt(channel, Call::Backout, |manager, connection| {
-                    manager.back_out(connection);
-                    Ok(mqi::MQRC_NONE)
-                })?;
+                let outcome =
+                    self.attempt(channel, Call::Backout, Touches::UnitOfWork, |manager, connection| {
+                        manager.back_out(connection);
+                        Ok(mqi::MQRC_NONE)
+                    })?;
                 channel.reply(header, outcome, 0, &[])
             }
             _ => channel.reply(header, Err(mqi::MQRC_FUNCTION_NOT_SUPPORTED), handle, body.rest()),
@@ -82,7 +87,9 @@ impl Conversation<'_> {
     fn disconnect(&mut self, channel: &mut Channel, header: Header) -> io::Result<()> {
         // MQDISC commits.
         let result =
-            self.attempt(channel, Call::Disconnect, |manager, connection| manager.commit(connection))?;
+            self.attempt(channel, Call::Disconnect, Touches::UnitOfWork, |manager, connection| {
+                manager.commit(connection)
+            })?;
         self.end_connection();
         channel.reply(header, outcome_of_commit(result), 0, &[])
     }
@@ -90,7 +97,8 @@ impl Conversation<'_> {
     fn open(&mut self, channel: &mut Channel, header: Header, mut body: Reader) -> io::Result<()> {
         let (mut object, sent) = read_object(&mut body)?;
         let options = body.integer()?;
-        let opened = self.attempt(channel, Call::Open, |manager, connection| {
+        let touches = Touches::Named(names::text(&object.fields.ObjectName), NO_ID);
+        let opened = self.attempt(channel, Call::Open, touches, |manager, connection| {
             manager.open(connection, &mut object, options)
         })?;
         let mut reply = channel.object_reply(&object, sent).words(&[options]);
@@ -108,7 +116,7 @@ impl Conversation<'_> {
         mut body: Reader,
     ) -> io::Result<()> {
         let mut request: Described<MQSD> = body.described()?;
-        let result = self.attempt(channel, Call::Open, |manager, connection| {
+        let result = self.attempt(channel, Call::Open, Touches::Nothing, |manager, connection| {
             manager.subscribe(connection, &mut request, queue)
         })?;
         let (subscription, queue) = result.unwrap_or((mqi::MQHO_UNUSABLE_HOBJ, queue));
@@ -129,9 +137,10 @@ impl Conversation<'_> {
     ) -> io::Result<()> {
         let options = body.integer()?;
         let mut closed = false;
-        let result = self.attempt(channel, Call::Close, |manager, connection| {
-            manager.close(connection, handle, options).inspect(|()| closed = true)
-        })?;
+        let result =
+            self.attempt(channel, Call::Close, Touches::Handle(handle, NO_ID), |manager, connection| {
+                manager.close(connection, handle, options).inspect(|()| closed = true)
+            })?;
         if closed {
             self.cancel_wait(handle);
             self.deliveries.forget(handle);
@@ -154,7 +163,13 @@ impl Conversation<'_> {
         let data: Arc<[u8]> = body.take(length)?.into();
 
         let fits = require(length <= channel.max_message_length, mqi::MQRC_DATA_LENGTH_ERROR);
-        let outcome = self.attempt(channel, Call::Put, |manager, connection| {
+        let touches = match &destination {
+            Destination::Handle(handle) => Touches::Handle(*handle, descriptor.CorrelId),
+            Destination::Named(object) => {
+                Touches::Named(names::text(&object.fields.ObjectName), descriptor.CorrelId)
+            }
+        };
+        let outcome = self.attempt(channel, Call::Put, touches, |manager, connection| {
             fits?;
             manager.put(connection, &mut destination, &mut descriptor, &mut options, data, Instant::now())
         })?;
@@ -187,9 +202,10 @@ impl Conversation<'_> {
             return Err(malformed("too many selectors"));
         }
         let selectors = (0..count).map(|_| body.integer()).collect::<io::Result<Vec<_>>>()?;
-        let result = self.attempt(channel, Call::Inquire, |manager, connection| {
-            manager.inquire(connection, handle, &selectors)
-        })?;
+        let result =
+            self.attempt(channel, Call::Inquire, Touches::Handle(handle, NO_ID), |manager, connection| {
+                manager.inquire(connection, handle, &selectors)
+            })?;
         let outcome = match &result {
             Ok(found) if found.has_gaps => Ok(mqi::MQRC_SELECTOR_NOT_FOR_TYPE),
             Ok(found) if found.integers.len() > integer_room => Ok(mqi::MQRC_INT_ATTR_COUNT_TOO_SMALL),
@@ -208,7 +224,7 @@ impl Conversation<'_> {
     fn status(&mut self, channel: &mut Channel, header: Header, mut body: Reader) -> io::Result<()> {
         let kind = body.integer()?;
         let mut status: MQSTS = body.structure()?;
-        let result = self.attempt(channel, Call::Stat, |manager, connection| {
+        let result = self.attempt(channel, Call::Stat, Touches::Nothing, |manager, connection| {
             manager.status(connection, kind, &mut status)
         })?;
         channel.reply(header, outcome_of(&result), 0, &Writer::new().words(&[kind]).structure(status))

@@ -9,6 +9,8 @@ use libmqm_sys as mqi;
 use super::Shared;
 use super::deliveries::Deliveries;
 use super::gets::Wait;
+use super::holds::Touches;
+use crate::hold::Scope;
 use crate::manager::{Connection, QueueManager};
 use crate::wire::{ConnectCall, Credentials, Header, Reader, Sender, flag, kind, malformed};
 use crate::{Call, FATAL_REASONS, Failure, Outcome, Reason, When};
@@ -87,14 +89,14 @@ impl<'a> Conversation<'a> {
             return Err(malformed("a second CONN in one conversation"));
         }
         let call = ConnectCall::read(body)?;
-        let mut reply = self.fault(channel, Call::Connect, When::Before)?.and_then(|()| {
+        let mut reply = self.fault(channel, Call::Connect, When::Before, &Scope::default())?.and_then(|()| {
             let user = self.user.as_deref().ok_or(mqi::MQRC_NOT_AUTHORIZED)?;
             let mut manager = self.shared.manager.lock();
             let connection =
                 manager.connect(&call.queue_manager, user, &call.application, call.application_type)?;
             Ok(ConnectCall::reply(body, &manager.name, &self.connection.insert(connection).id))
         });
-        reply = self.after(channel, Call::Connect, reply)?;
+        reply = self.after(channel, Call::Connect, &Scope::default(), reply)?;
         match reply {
             Ok(reply) => channel.reply(header, Ok(mqi::MQRC_NONE), 0, &reply),
             Err(reason) => {
@@ -125,21 +127,32 @@ impl<'a> Conversation<'a> {
         &mut self,
         channel: &mut Channel,
         call: Call,
+        touches: Touches,
         action: impl FnOnce(&mut QueueManager, &mut Connection) -> Result<T, Reason>,
     ) -> Attempt<T> {
-        let result = self.fault(channel, call, When::Before)?.and_then(|()| self.with_manager(action));
-        self.after(channel, call, result)
+        let scope = self.scope(channel, call, touches);
+        let result =
+            self.fault(channel, call, When::Before, &scope)?.and_then(|()| self.with_manager(action));
+        self.after(channel, call, &scope, result)
     }
 
     /// Lets a fault strike a call that has taken effect.
-    pub fn after<T>(&mut self, channel: &mut Channel, call: Call, result: Result<T, Reason>) -> Attempt<T> {
+    pub fn after<T>(
+        &mut self,
+        channel: &mut Channel,
+        call: Call,
+        scope: &Scope,
+        result: Result<T, Reason>,
+    ) -> Attempt<T> {
         match result {
-            Ok(value) => Ok(self.fault(channel, call, When::After)?.map(|()| value)),
+            Ok(value) => Ok(self.fault(channel, call, When::After, scope)?.map(|()| value)),
             failed => Ok(failed),
         }
     }
 
-    pub fn fault(&mut self, channel: &mut Channel, call: Call, when: When) -> Attempt<()> {
+    /// A hold comes first, so a test can arrange a fault for a call while that is held.
+    pub fn fault(&mut self, channel: &mut Channel, call: Call, when: When, scope: &Scope) -> Attempt<()> {
+        channel.hold(call, when, scope)?;
         let failure = self.shared.faults.lock().strike(call, when);
         let reason = match failure {
             None => return Ok(Ok(())),

@@ -6,6 +6,9 @@ use std::time::{Duration, Instant};
 use libmqm_sys::{self as mqi, MQCHAR, MQHOBJ, MQMD};
 
 use super::conversation::{Channel, Conversation};
+use super::holds::Touches;
+use crate::hold::Scope;
+use crate::ids::Id;
 use crate::manager::{Delivery, GetRequest};
 use crate::wire::{Header, Reader, Writer, kind};
 use crate::{Call, Reason, When, require};
@@ -46,7 +49,8 @@ impl Conversation<'_> {
         };
         let wait = Wait { header, request, deadline };
         let fits = require(request.buffer_length <= channel.max_message_length, mqi::MQRC_DATA_LENGTH_ERROR);
-        if let Err(reason) = self.fault(channel, Call::Get, When::Before)?.and(fits) {
+        let scope = self.scope_of_get(channel, &request, request.correl_id());
+        if let Err(reason) = self.fault(channel, Call::Get, When::Before, &scope)?.and(fits) {
             return self.answer(channel, &wait, Err(reason));
         }
         if self.try_get(channel, wait, now)? {
@@ -54,6 +58,11 @@ impl Conversation<'_> {
             channel.waker.wake_by_ref();
         }
         Ok(())
+    }
+
+    fn scope_of_get(&mut self, channel: &Channel, request: &GetRequest, correl_id: Id) -> Scope {
+        let scope = self.scope(channel, Call::Get, Touches::Handle(request.handle, correl_id));
+        Scope { browsing: request.is_browse(), ..scope }
     }
 
     pub fn cancel_wait(&mut self, handle: MQHOBJ) {
@@ -83,7 +92,11 @@ impl Conversation<'_> {
                 return Ok(true);
             }
             Ok(left_on_queue) if left_on_queue.warning == mqi::MQRC_TRUNCATED_MSG_FAILED => Ok(left_on_queue),
-            result => self.after(channel, Call::Get, result)?,
+            Ok(delivery) => {
+                let scope = self.scope_of_get(channel, &wait.request, delivery.descriptor.CorrelId);
+                self.after(channel, Call::Get, &scope, Ok(delivery))?
+            }
+            failed => failed,
         };
         self.answer(channel, &wait, result).map(|()| false)
     }

@@ -70,6 +70,14 @@ impl Listener {
         }
     }
 
+    /// Runs `action` with no socket open.
+    pub fn while_closed(&self, action: impl FnOnce()) {
+        let was_unreachable = std::mem::replace(&mut self.registry.sockets.lock().unreachable, true);
+        self.drop_connections();
+        action();
+        self.registry.sockets.lock().unreachable = was_unreachable;
+    }
+
     pub fn drop_connections(&self) {
         let mut sockets = self.registry.sockets.lock();
         for stream in sockets.open.values() {

@@ -8,6 +8,7 @@ mod calls;
 mod conversation;
 mod deliveries;
 mod gets;
+mod holds;
 mod listener;
 mod logins;
 mod socket;
@@ -18,17 +19,24 @@ use parking_lot::Mutex;
 pub use listener::Listener;
 
 use crate::fault::Faults;
+use crate::hold::Holds;
 use crate::manager::QueueManager;
 
 /// What all sockets share. No two of these locks are ever held together.
 pub struct Shared {
     pub manager: Mutex<QueueManager>,
     pub faults: Mutex<Faults>,
+    pub holds: Mutex<Holds>,
     pub logins: Mutex<logins::Logins>,
 }
 
 impl Shared {
     pub fn new(manager: QueueManager) -> Self {
-        Self { manager: Mutex::new(manager), faults: Mutex::default(), logins: Mutex::default() }
+        Self {
+            manager: Mutex::new(manager),
+            faults: Mutex::default(),
+            holds: Mutex::default(),
+            logins: Mutex::default(),
+        }
     }
 }

@@ -187,7 +187,7 @@ impl Socket<'_> {
             heartbeat_seconds: if heartbeats.contains(&0) { 0 } else { heartbeats[0].max(heartbeats[1]) },
             product: PRODUCT.to_owned(),
             queue_manager: manager.name.clone(),
-            queue_manager_id: manager.identifier(),
+            queue_manager_id: manager.identifier.clone(),
         })
     }
 

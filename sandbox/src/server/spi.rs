@@ -6,8 +6,10 @@ use libmqm_sys as mqi;
 
 use super::calls::outcome_of;
 use super::conversation::{Channel, Conversation};
+use super::holds::Touches;
+use crate::described::Described;
 use crate::wire::{Header, Reader, Writer};
-use crate::{Call, ids};
+use crate::{Call, ids, names};
 
 const QUERY: i32 = 1;
 const RESERVE_IDS: i32 = 6;
@@ -77,9 +79,10 @@ impl Conversation<'_> {
         if options & (mqi::MQOO_INPUT_AS_Q_DEF | mqi::MQOO_INPUT_SHARED | mqi::MQOO_INPUT_EXCLUSIVE) != 0 {
             options |= mqi::MQOO_SAVE_ALL_CONTEXT;
         }
-        let mut object = reader.described()?;
+        let mut object: Described<mqi::MQOD> = reader.described()?;
         let mut persistent = false;
-        let opened = self.attempt(channel, Call::Open, |manager, connection| {
+        let touches = Touches::Named(names::text(&object.fields.ObjectName), ids::NO_ID);
+        let opened = self.attempt(channel, Call::Open, touches, |manager, connection| {
             let handle = manager.open(connection, &mut object, options)?;
             persistent = manager.is_persistent_by_default(connection, handle);
             Ok(handle)

@@ -136,3 +136,47 @@ fn the_cursor_moves_past_a_truncated_message_only_if_that_was_accepted() {
     assert_eq!(accepted.completion, warning(MQRC_TRUNCATED_MSG_ACCEPTED));
     assert_eq!(queue.get(MQGMO_BROWSE_MSG_UNDER_CURSOR).text(), "second");
 }
+
+#[test]
+fn a_get_by_correlation_id_needs_no_buffer_and_keeps_delivery_order() {
+    let connection = subject().connect();
+    let queue = connection.open_empty("MQFERRY.TEST.MATCH.EMPTY");
+    let id = |id: u8| MQMD { CorrelId: [id; 24], ..MD };
+    for (length, correlation, priority) in [(1, 7, 0), (2, 8, 0), (3, 8, 5), (4, 9, 9), (5, 8, 0)] {
+        let mut descriptor = MQMD { Priority: priority, ..id(correlation) };
+        assert_eq!(queue.put_with(&mut descriptor, &pattern(length), MQPMO_NO_SYNCPOINT), OK);
+    }
+    let lengths = |options: i32| {
+        let options = MQGMO { Options: options | MQGMO_ACCEPT_TRUNCATED_MSG, ..MQGMO_DEFAULT };
+        let gets = std::iter::repeat_with(|| queue.get_with(id(8), options, 0));
+        let got = gets.take_while(|got| got.completion != EMPTY);
+        let got = got.inspect(|got| assert_eq!(got.completion, warning(MQRC_TRUNCATED_MSG_ACCEPTED)));
+        got.map(|got| got.length).collect::<Vec<_>>()
+    };
+    assert_eq!(lengths(MQGMO_BROWSE_NEXT), [3, 2, 5]);
+    assert_eq!((lengths(MQGMO_SYNCPOINT), connection.back_out()), (vec![3, 2, 5], OK));
+    assert_eq!((lengths(MQGMO_SYNCPOINT), connection.commit()), (vec![3, 2, 5], OK));
+    assert_eq!(queue.depth(), 2);
+}
+
+#[test]
+fn a_waiting_browse_with_no_buffer_sees_a_message_come_and_leaves_it() {
+    const NAME: &str = "MQFERRY.TEST.WAIT.BROWSE";
+    let (writer, reader) = (subject().connect(), subject().connect());
+    let (output, input) = (writer.open_empty(NAME), reader.open(NAME));
+    let kinds = [(0, MQRC_TRUNCATED_MSG_FAILED), (MQGMO_ACCEPT_TRUNCATED_MSG, MQRC_TRUNCATED_MSG_ACCEPTED)];
+    thread::scope(|scope| {
+        for (accept, reason) in kinds.repeat(10) {
+            let options = MQGMO_BROWSE_FIRST | MQGMO_WAIT | accept;
+            let waiting = scope.spawn(move || {
+                let options =
+                    MQGMO { Options: options, WaitInterval: PATIENCE.as_millis() as i32, ..MQGMO_DEFAULT };
+                let got = input.get_with(MD, options, 0);
+                (got.completion, got.length)
+            });
+            assert_eq!((output.put("abc", MQPMO_SYNCPOINT), writer.commit()), (OK, OK));
+            assert_eq!(waiting.join().unwrap(), (warning(reason), 3));
+            assert_eq!(output.drain(), ["abc"]);
+        }
+    });
+}

@@ -158,6 +158,29 @@ impl Connection {
         manager.inquire(selector).expect("MQINQ succeeds")
     }
 
+    pub fn manager_name(&self, mut selector: i32) -> String {
+        let object = MQOD { ObjectType: mqi::MQOT_Q_MGR, ..default::MQOD_DEFAULT };
+        let manager = self.open_object(object, mqi::MQOO_INQUIRE).expect("the queue manager opens");
+        let (mut name, no_integers) = ([0; 48], std::ptr::null_mut());
+        // SAFETY: there is one selector and room for one name, and no integers are asked for.
+        let completion = complete(|c, r| unsafe {
+            self.mqi.MQINQ(
+                self.handle,
+                manager.handle,
+                1,
+                &raw mut selector,
+                0,
+                no_integers,
+                48,
+                name.as_mut_ptr(),
+                c,
+                r,
+            );
+        });
+        assert_eq!(completion, OK, "MQINQ");
+        super::unpadded(&name)
+    }
+
     fn open_object(&self, mut object: MQOD, options: i32) -> Result<Queue<'_>, Completion> {
         let mut handle = mqi::MQHO_UNUSABLE_HOBJ;
         // SAFETY: the structure is whole, and its version has no pointers.
