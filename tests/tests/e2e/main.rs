@@ -9,6 +9,7 @@ mod cluster;
 mod commands;
 mod connections;
 mod dead_letters;
+mod exactly_once;
 mod flow;
 mod ibm_parity;
 mod jms_mapping;
