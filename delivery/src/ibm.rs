@@ -54,7 +54,8 @@ impl SourceState {
 fn message_id(text: &str) -> Option<[u8; 24]> {
     let digits = text.strip_prefix("ID:").unwrap_or(text);
     let is_hex = digits.len() == 48 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    is_hex
+    // An id of zeros would match any message.
+    (is_hex && digits.bytes().any(|digit| digit != b'0'))
         .then(|| std::array::from_fn(|at| u8::from_str_radix(&digits[2 * at..][..2], 16).unwrap_or_default()))
 }
 

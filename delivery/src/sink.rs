@@ -111,7 +111,7 @@ pub fn set<Q: StateQueue>(
     partition: &Partition,
     (next, topic_id): (Option<i64>, Option<String>),
 ) -> Result<(), Halt<Q::Error>> {
-    let change = |_, before: &Marker| Ok(Marker { next, topic_id, overruled: None, version: before.version });
+    let change = |_, before: &Marker| Ok(Marker { next, topic_id, overruled: None, ..*before });
     rewrite(queue, directory, partition, change).map(drop)
 }
 
@@ -163,9 +163,14 @@ fn decide(state: StateId, before: &Marker, is_recreated: bool, sighting: &Sighti
         group => group,
     };
     let outsiders = group.filter(|(_, author)| *author == Author::Outsider).map(|(offset, _)| offset);
-    let is_settled = before.version > 0 && !is_recreated;
+    // Until the first delivery, Kafka Connect may still have been running the sink.
+    let contradicts = |group: i64, next: i64| {
+        before.version > 0
+            && before.overruled != Some(group)
+            && (group < next || (group > next && before.has_delivered))
+    };
     let next = match (before.next.filter(|_| !is_recreated), outsiders) {
-        (Some(next), Some(group)) if is_settled && group != next && before.overruled != Some(group) => {
+        (Some(next), Some(group)) if contradicts(group, next) => {
             return Err(Stop::Moved { partition: partition(), next, group });
         }
         // A group that is ahead was moved on by a run that did not keep this marker.
@@ -217,7 +222,7 @@ pub fn advance<Q: StateQueue, K: Ord>(
             return Ok(Advance::Overtaken);
         }
         let version = found.version.saturating_add(1);
-        let marker = Marker { version, next: Some(*next), overruled: None, topic_id: found.topic_id };
+        let marker = Marker { version, next: Some(*next), overruled: None, has_delivered: true, ..found };
         queue.put(Label::Marker(cursor.slot), marker.to_bytes()).map_err(Halt::Peer)?;
         markers.push(marker);
     }

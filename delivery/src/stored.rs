@@ -168,4 +168,6 @@ pub struct Marker {
     /// Another program's offset that the consumer group had when this was set, and which it overrules.
     #[prost(int64, optional, tag = 4)]
     pub overruled: Option<i64>,
+    #[prost(bool, tag = 5)]
+    pub has_delivered: bool,
 }
