@@ -4,6 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::peers;
@@ -19,7 +20,8 @@ pub const IBM_SINK: &str = "com.ibm.eventstreams.connect.mqsink.MQSinkConnector"
 
 pub struct Connect {
     pub rest: Rest,
-    _process: Process,
+    pub process: Process,
+    java: Command,
     _folder: TempDir,
 }
 
@@ -35,11 +37,40 @@ impl Connect {
     }
 
     /// They go on the class path, which spares Connect a scan of every jar for plug-ins.
-    pub fn with_ibm_connectors(broker: &str, jars: &[PathBuf]) -> Self {
+    pub fn with_ibm_connectors(broker: &str, settings: &str, jars: &[PathBuf]) -> Self {
         let folder = tempfile::tempdir().expect("a folder");
         // Frequent offset commits make IBM's source commit MQ before Kafka has its record.
-        let settings = "offset.flush.interval.ms=3600000";
-        Self::launch(folder, broker, settings, [IBM_SOURCE, IBM_SINK].map(Into::into), jars)
+        let settings = format!("offset.flush.interval.ms=3600000\n{settings}");
+        Self::launch(folder, broker, &settings, [IBM_SOURCE, IBM_SINK].map(Into::into), jars)
+    }
+
+    /// Kills the process if it still runs, and starts another, which finds the same connectors in Kafka.
+    pub fn restart(&mut self) {
+        self.process.kill();
+        self.process = Process::spawn(&mut self.java);
+        self.wait_until_healthy();
+    }
+
+    /// Of IBM's connectors, of IBM's JMS client and of Kafka Connect.
+    pub fn ibm_versions(&self) -> Value {
+        let plugins = self.rest.get("/connector-plugins");
+        let version = |class: &str| {
+            let plugin = plugins.as_array().into_iter().flatten().find(|plugin| plugin["class"] == class);
+            plugin.unwrap_or_else(|| panic!("the jars lack {class}"))["version"].clone()
+        };
+        let folder = peers::jars().parent().map(PathBuf::from).expect("a folder");
+        let mut jars = folder.read_dir().expect("the jars are listed").flatten();
+        let client = jars.find_map(|jar| {
+            Some(
+                jar.file_name()
+                    .to_str()?
+                    .strip_prefix("com.ibm.mq.allclient-")?
+                    .strip_suffix(".jar")?
+                    .to_owned(),
+            )
+        });
+        let connect = self.rest.get("/")["version"].take();
+        json!({"source": version(IBM_SOURCE), "sink": version(IBM_SINK), "client": client, "connect": connect})
     }
 
     fn launch(
@@ -84,8 +115,13 @@ impl Connect {
         java.args(["org.apache.kafka.connect.cli.ConnectDistributed", "worker.properties"]);
         let process = Process::spawn(java.current_dir(folder.path()));
         let rest = Rest::new(&format!("http://127.0.0.1:{port}"));
-        let health = || rest.try_send("GET", "/health", "").map(|reply| reply.status).ok();
+        let connect = Self { rest, process, java, _folder: folder };
+        connect.wait_until_healthy();
+        connect
+    }
+
+    fn wait_until_healthy(&self) {
+        let health = || self.rest.try_send("GET", "/health", "").map(|reply| reply.status).ok();
         wait::until("Kafka Connect to be healthy", health, |status| *status == Some(200));
-        Self { rest, _process: process, _folder: folder }
     }
 }

@@ -1,15 +1,13 @@
 //! Runs the cases in `tests/ibm` on IBM's connectors and on mqferry. `tests/ibm/README.md` says how.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use mqferry_tests::broker::Broker;
-use mqferry_tests::connect::{Connect, IBM_SINK, IBM_SOURCE};
+use mqferry_tests::connect::Connect;
 use mqferry_tests::ibm::recording::Recording;
 use mqferry_tests::ibm::{cases, differences, run};
+use mqferry_tests::peers;
 use mqferry_tests::worker::Worker;
-use mqferry_tests::{peers, rest::Rest};
-use serde_json::{Value, json};
 
 fn main() -> ExitCode {
     let mut chosen: Vec<String> = std::env::args().skip(1).collect();
@@ -37,8 +35,8 @@ fn main() -> ExitCode {
     recording.fill_in(&mut connectors);
     let broker = Broker::started(peers::java);
     let theirs = {
-        let connect = Connect::with_ibm_connectors(&broker.address(), &jars);
-        recording.versions = versions(&connect.rest);
+        let connect = Connect::with_ibm_connectors(&broker.address(), "", &jars);
+        recording.versions = connect.ibm_versions();
         println!("Running {} connectors on {}", connectors.len(), recording.versions);
         run::all(&connect.rest, &broker.address(), "peer1", &connectors)
     };
@@ -65,20 +63,4 @@ fn main() -> ExitCode {
     faults.iter().for_each(|fault| println!("{fault}"));
     println!("{} cases, {} faults", ours.len(), faults.len());
     if faults.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
-}
-
-fn versions(rest: &Rest) -> Value {
-    let plugins = rest.get("/connector-plugins");
-    let version = |class: &str| {
-        let plugin = plugins.as_array().into_iter().flatten().find(|plugin| plugin["class"] == class);
-        plugin.unwrap_or_else(|| panic!("the jars lack {class}"))["version"].clone()
-    };
-    let folder = peers::jars().parent().map(PathBuf::from).expect("a folder");
-    let mut jars = folder.read_dir().expect("the jars are listed").flatten();
-    let client = jars.find_map(|jar| {
-        Some(
-            jar.file_name().to_str()?.strip_prefix("com.ibm.mq.allclient-")?.strip_suffix(".jar")?.to_owned(),
-        )
-    });
-    json!({"source": version(IBM_SOURCE), "sink": version(IBM_SINK), "client": client, "connect": rest.get("/")["version"]})
 }

@@ -9,6 +9,7 @@ pub mod message;
 pub mod notation;
 pub mod recording;
 pub mod run;
+pub mod states;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
