@@ -2,6 +2,8 @@
 
 #![allow(dead_code)]
 
+mod from_ibm;
+
 use mqferry_sandbox::TestMessage;
 use mqferry_tests::broker::Broker;
 use mqferry_tests::route::Route;
