@@ -6,10 +6,14 @@ use std::sync::LazyLock;
 
 use tempfile::TempDir;
 
+use crate::kafka_proxy::KafkaProxy;
 use crate::peers;
 use crate::process::{Process, free_port};
 
 pub const CLUSTER_ID: &str = "bXFmZXJyeS10ZXN0cy0wMQ";
+
+/// Stands for the broker's port in its settings.
+const OWN_PORT: &str = "OWN_PORT";
 
 const LOG_CONFIG: &str = "\
 rootLogger=WARN, out
@@ -28,25 +32,44 @@ pub struct Broker {
     port: u16,
 }
 
+struct Shared {
+    broker: Broker,
+    proxy: KafkaProxy,
+    _undertaker: Child,
+}
+
 impl Broker {
     /// The address of the one broker that serves every test which does not stop it.
     pub fn shared() -> String {
-        Self::the_shared().address()
+        Self::the_shared().broker.address()
     }
 
     /// The first log file of a topic's first partition on the shared broker.
     pub fn shared_segment(topic: &str) -> Vec<u8> {
-        let path = Self::the_shared().folder.path().join(format!("data/{topic}-0/{:020}.log", 0));
+        let path = Self::the_shared().broker.folder.path().join(format!("data/{topic}-0/{:020}.log", 0));
         std::fs::read(path).expect("the partition has a log")
     }
 
-    fn the_shared() -> &'static Self {
-        static SHARED: LazyLock<(Broker, Child)> = LazyLock::new(|| {
-            let broker = Broker::started(peers::java);
-            let undertaker = broker.undertaker(&[]);
-            (broker, undertaker)
+    /// Another way into the shared broker. A client that starts here is never told of any other.
+    pub fn shared_proxy() -> &'static KafkaProxy {
+        &Self::the_shared().proxy
+    }
+
+    fn the_shared() -> &'static Shared {
+        static SHARED: LazyLock<Shared> = LazyLock::new(|| {
+            let port = free_port();
+            let proxy = KafkaProxy::to(port);
+            let settings = format!(
+                "listener.security.protocol.map=PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,PROXIED:PLAINTEXT
+                 advertised.listeners=PLAINTEXT://127.0.0.1:{OWN_PORT},PROXIED://{}",
+                proxy.address()
+            );
+            let mut broker =
+                Broker::formatted_with(peers::java, &format!(",PROXIED://127.0.0.1:{port}"), &settings, &[]);
+            broker.start();
+            Shared { _undertaker: broker.undertaker(&[]), broker, proxy }
         });
-        &SHARED.0
+        &SHARED
     }
 
     pub fn started(java: fn() -> Command) -> Self {
@@ -85,7 +108,8 @@ impl Broker {
              transaction.state.log.num.partitions=1
              group.initial.rebalance.delay.ms=0
              {more}"
-        );
+        )
+        .replace(OWN_PORT, &port.to_string());
         for (name, text) in [("server.properties", &*settings), ("log4j2.properties", LOG_CONFIG)] {
             std::fs::write(folder.path().join(name), text).expect("the settings are written");
         }

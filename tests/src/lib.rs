@@ -9,6 +9,7 @@ pub mod connect;
 pub mod fleet;
 pub mod ibm;
 pub mod jms;
+pub mod kafka_proxy;
 pub mod peers;
 pub mod process;
 pub mod relay;
