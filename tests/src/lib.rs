@@ -6,6 +6,7 @@ pub mod broker;
 pub mod built;
 pub mod certificates;
 pub mod connect;
+pub mod faults;
 pub mod fleet;
 pub mod ibm;
 pub mod jms;

@@ -72,13 +72,13 @@ impl Shared {
 }
 
 /// What Linux calls the socket between two loopback ports, among the open files of its process.
-fn socket_name(from: u16, to: u16) -> Option<String> {
+pub(crate) fn socket_name(from: u16, to: u16) -> Option<String> {
     let ends = format!(":{from:04X} 0100007F:{to:04X} ");
     let table = std::fs::read_to_string("/proc/net/tcp").ok()?;
     Some(format!("socket:[{}]", table.lines().find(|row| row.contains(&ends))?.split_whitespace().nth(9)?))
 }
 
-fn open_files(process: u32) -> HashSet<String> {
+pub(crate) fn open_files(process: u32) -> HashSet<String> {
     let entries = std::fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
     entries.filter_map(|entry| Some(std::fs::read_link(entry.path()).ok()?.to_str()?.to_owned())).collect()
 }

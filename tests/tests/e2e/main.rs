@@ -10,6 +10,7 @@ mod commands;
 mod connections;
 mod dead_letters;
 mod exactly_once;
+mod exactly_once_faults;
 mod flow;
 mod ibm_parity;
 mod jms_mapping;
