@@ -99,8 +99,9 @@ pub(crate) async fn tasks(
 pub(crate) async fn delete(
     State(control): State<Control>,
     InPath(name): InPath<String>,
+    query: Options,
 ) -> ApiResult<StatusCode> {
-    control.delete(&name).await?;
+    control.delete(&name, query.flag("force")).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

@@ -47,7 +47,7 @@ impl From<ControlError> for ApiError {
     fn from(error: ControlError) -> Self {
         let status = match error {
             ControlError::NoSuchConnector(_) | ControlError::NoSuchTask(_) => StatusCode::NOT_FOUND,
-            ControlError::AlreadyExists(_) => StatusCode::CONFLICT,
+            ControlError::AlreadyExists(_) | ControlError::NotDrained { .. } => StatusCode::CONFLICT,
             ControlError::NameMismatch { .. }
             | ControlError::UnknownClass(_)
             | ControlError::NotStopped(_)

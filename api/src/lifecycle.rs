@@ -47,7 +47,11 @@ pub(crate) async fn stop(
     State(control): State<Control>,
     InPath(name): InPath<String>,
 ) -> ApiResult<StatusCode> {
-    set_target(&control, &name, TargetState::Stopped).await.and(Ok(StatusCode::NO_CONTENT))
+    control
+        .stop(&name)
+        .await
+        .map_err(ApiError::missing_as("Unknown connector"))
+        .and(Ok(StatusCode::NO_CONTENT))
 }
 
 async fn set_target(control: &Control, name: &str, target: TargetState) -> ApiResult<()> {

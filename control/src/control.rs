@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use mqferry_cluster::{Cluster, Outcome};
 use mqferry_proto::command::Change;
-use mqferry_proto::{CreateConnector, DeleteConnector, RestartTasks, SetTarget, UpdateConnector};
+use mqferry_proto::{CreateConnector, RestartTasks, SetTarget, UpdateConnector};
 use tokio::sync::watch;
 use tracing::{info, warn};
 
@@ -139,12 +139,6 @@ impl Control {
                 return Ok(info);
             }
         }
-    }
-
-    pub async fn delete(&self, name: &str) -> Result<(), ControlError> {
-        self.commit_to(name, Change::DeleteConnector(DeleteConnector { name: name.to_owned() })).await?;
-        info!("Deleted connector {name}");
-        Ok(())
     }
 
     /// Pauses, resumes or stops a connector.

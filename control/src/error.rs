@@ -27,6 +27,11 @@ pub enum ControlError {
     NotStopped(String),
     #[error("Failed to {action} offsets for connector {name}: {cause}")]
     Offsets { action: &'static str, name: String, cause: OffsetError },
+    #[error(
+        "Connector {name} is stopped, but may still have messages staged on its state queue: {cause}. They are safe \
+         there. Repeat the request, resume it, or run `mqferry state drain`. To delete it anyway, add ?force=true"
+    )]
+    NotDrained { name: String, cause: String },
     #[error("Topic tracking is disabled.")]
     TopicTrackingDisabled,
     #[error("Topic tracking reset is disabled.")]

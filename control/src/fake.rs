@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::{
-    Config, ConnectorKind, Invalid, OffsetError, OffsetRequest, Plan, Problem, Runner, RunningTask, Sample,
-    SinkOffsets, TaskId, TaskReport, TopicObserver, Trial,
+    Config, Confirmation, ConnectorKind, Invalid, OffsetError, OffsetRequest, Plan, Problem, Runner,
+    RunningTask, Sample, SinkOffsets, SourceOffsets, SourceRequest, TaskId, TaskReport, TopicObserver, Trial,
 };
 
 type Report = Box<dyn Fn(TaskReport) + Send + Sync>;
@@ -79,7 +79,7 @@ impl Runner for FakeRunner {
         Ok(Plan { kind, tasks, warnings: Vec::new() })
     }
 
-    fn start(&self, task: &TaskId, config: &Config, report: Report) -> Box<dyn RunningTask> {
+    fn start(&self, task: &TaskId, config: &Config, report: Report, _: Confirmation) -> Box<dyn RunningTask> {
         assert!(!config.contains_key("panic"), "told to panic");
         let task = task.to_string();
         self.reports.lock().insert(task.clone(), report);
@@ -102,6 +102,10 @@ impl Runner for FakeRunner {
 
     fn sink_offsets(&self, _: &Config, _: &OffsetRequest) -> Result<SinkOffsets, OffsetError> {
         Err(OffsetError::Failed("no Kafka broker answers".into()))
+    }
+
+    fn source_state(&self, _: &Config, _: SourceRequest) -> Result<SourceOffsets, String> {
+        Err("no Kafka broker answers".into())
     }
 }
 

@@ -19,6 +19,7 @@ mod reporter;
 mod restore;
 mod review;
 mod runner;
+mod staged;
 mod supervisor;
 #[cfg(test)]
 mod tests;
@@ -38,7 +39,7 @@ pub use mqferry_worker::{Direction, KeyDefinition, PLUGIN_VERSION, Plugin, Plugi
 pub use offsets::{Offsets, SourceOffsets};
 pub use review::ReviewedKey;
 pub use runner::{
-    Config, Invalid, OffsetError, OffsetRequest, Partition, Plan, Problem, Runner, RunningTask, SinkOffsets,
-    TaskId, TaskReport, TopicObserver,
+    Config, Confirmation, Invalid, OffsetError, OffsetRequest, Partition, Plan, Problem, Runner, RunningTask,
+    SinkOffsets, SourceRequest, TaskId, TaskReport, TopicObserver,
 };
 pub use view::{ConnectorInfo, ConnectorSummary, RunState, TaskSummary};

@@ -1,4 +1,4 @@
-//! A connector's offsets: a sink's are in Kafka, and a source's are only kept for whoever set them.
+//! A connector's offsets. A source without a state queue has none, and those that someone sets are only kept.
 
 use std::collections::BTreeMap;
 
@@ -9,8 +9,8 @@ use tokio::sync::Semaphore;
 use tracing::info;
 
 use crate::{
-    ConnectorInfo, ConnectorKind, Control, ControlError, OffsetError, OffsetRequest, Partition, SinkOffsets,
-    TargetState,
+    Config, ConnectorInfo, ConnectorKind, Control, ControlError, OffsetError, OffsetRequest, Partition,
+    Runner, SinkOffsets, SourceRequest, TargetState,
 };
 
 /// They are held by every worker, and written with every snapshot.
@@ -32,6 +32,9 @@ impl Control {
     pub async fn offsets(&self, name: &str) -> Result<Offsets, ControlError> {
         let connector = self.stored(name)?;
         Ok(match ConnectorInfo::of(name, &connector).kind {
+            ConnectorKind::Source if self.stages(name) => {
+                Offsets::Source(self.ask_source(name, "read", SourceRequest::Markers).await?)
+            }
             ConnectorKind::Source => Offsets::Source(connector.source_offsets),
             ConnectorKind::Sink => Offsets::Sink(self.ask_kafka(name, "read", OffsetRequest::Read).await?),
         })
@@ -63,6 +66,10 @@ impl Control {
         name: &str,
         changes: BTreeMap<String, Option<String>>,
     ) -> Result<(), ControlError> {
+        if self.stages(name) {
+            let cause = "its queue is its position, and changing a marker would lose or repeat messages";
+            return Err(failure("alter", name, OffsetError::BadRequest(cause.into())));
+        }
         let offsets: SourceOffsets =
             changes.into_iter().map(|(partition, offset)| (partition, offset.unwrap_or_default())).collect();
         let mut after = self.stored(name)?.source_offsets;
@@ -83,6 +90,9 @@ impl Control {
         match self.kind_if_stopped(name)? {
             ConnectorKind::Sink => self.change_in_kafka(name, "reset", OffsetRequest::Reset).await?,
             ConnectorKind::Source => {
+                if self.stages(name) {
+                    self.ask_source(name, "reset", SourceRequest::Reset).await?;
+                }
                 let offsets = SourceOffsets::new();
                 self.change_in_state(AlterOffsets { name: name.to_owned(), reset: true, offsets }).await?;
             }
@@ -126,14 +136,34 @@ impl Control {
         action: &'static str,
         request: OffsetRequest,
     ) -> Result<SinkOffsets, ControlError> {
+        let answer =
+            self.ask_runner(name, move |runner, config| runner.sink_offsets(config, &request)).await?;
+        answer.map_err(|cause| failure(action, name, cause))
+    }
+
+    async fn ask_source(
+        &self,
+        name: &str,
+        action: &'static str,
+        request: SourceRequest,
+    ) -> Result<SourceOffsets, ControlError> {
+        let answer =
+            self.ask_runner(name, move |runner, config| runner.source_state(config, request)).await?;
+        answer.map_err(|cause| failure(action, name, OffsetError::Failed(cause)))
+    }
+
+    pub(crate) async fn ask_runner<T: Send + 'static>(
+        &self,
+        name: &str,
+        ask: impl FnOnce(&dyn Runner, &Config) -> T + Send + 'static,
+    ) -> Result<T, ControlError> {
         let turn = KAFKA_REQUESTS.acquire().await;
         let (config, runner) = (ConnectorInfo::of(name, &self.stored(name)?).config, self.runner.clone());
         let answer = tokio::task::spawn_blocking(move || {
             let _until_kafka_has_answered = turn;
-            runner.sink_offsets(&config, &request)
+            ask(&*runner, &config)
         });
-        let answer = answer.await.unwrap_or_else(|error| Err(OffsetError::Failed(error.to_string())));
-        answer.map_err(|cause| failure(action, name, cause))
+        answer.await.map_err(|_| ControlError::Bug)
     }
 }
 

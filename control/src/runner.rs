@@ -3,9 +3,11 @@
 use std::pin::Pin;
 
 pub use mqferry_worker::kafka::{OffsetError, OffsetRequest, Partition, SinkOffsets};
-pub use mqferry_worker::{Config, Invalid, Problem, Report as TaskReport, TaskId, TopicObserver};
+pub use mqferry_worker::{
+    Config, Confirmation, Invalid, Problem, Report as TaskReport, TaskId, TopicObserver,
+};
 
-use crate::{ConnectorKind, Sample, Trial};
+use crate::{ConnectorKind, Sample, SourceOffsets, Trial};
 
 /// What a valid config asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -14,6 +16,15 @@ pub struct Plan {
     pub tasks: u32,
     /// Logged when the config is stored, so they must not quote a secret.
     pub warnings: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceRequest {
+    Markers,
+    /// Send what is staged.
+    Drain,
+    /// That, and empty the state queue.
+    Reset,
 }
 
 pub trait Runner: Send + Sync + 'static {
@@ -29,6 +40,7 @@ pub trait Runner: Send + Sync + 'static {
         task: &TaskId,
         config: &Config,
         report: Box<dyn Fn(TaskReport) + Send + Sync>,
+        confirmation: Confirmation,
     ) -> Box<dyn RunningTask>;
 
     /// The task has stopped and is no longer this worker's, so its metrics should go.
@@ -38,8 +50,11 @@ pub trait Runner: Send + Sync + 'static {
     /// Called at most once, before any task starts.
     fn observe_topics(&self, observer: TopicObserver);
 
-    /// Blocks while it asks Kafka. Only a read gives any offsets.
+    /// Blocks while it asks Kafka, and any state queue. Only a read gives any offsets.
     fn sink_offsets(&self, config: &Config, request: &OffsetRequest) -> Result<SinkOffsets, OffsetError>;
+
+    /// Likewise, for a source that has a state queue.
+    fn source_state(&self, config: &Config, request: SourceRequest) -> Result<SourceOffsets, String>;
 }
 
 pub trait RunningTask: Send {

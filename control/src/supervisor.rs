@@ -1,17 +1,22 @@
 //! Takes one task through its runs, one after the other.
 
 use std::panic::AssertUnwindSafe;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use futures_util::FutureExt;
 use mqferry_cluster::Cluster;
 use mqferry_proto::command::Change;
 use mqferry_proto::{RestartTasks, TaskState};
+use tokio::runtime::Handle;
 use tokio::sync::watch;
 use tokio::time::{Instant, timeout};
 
 use crate::reporter::Reporter;
-use crate::{AutoRestart, Config, Runner, TaskId, TaskReport};
+use crate::{AutoRestart, Config, Confirmation, Runner, TaskId, TaskReport};
+
+/// The task cannot be stopped while it waits.
+const CONFIRMATION_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Within one epoch, `Run` can turn into `Pause` but never back.
 #[derive(Clone, PartialEq)]
@@ -107,7 +112,8 @@ impl Supervisor {
     /// Runs the task until it fails or the order changes, and returns only when it has stopped.
     async fn run_once(&mut self, epoch: u64, config: &Config) -> RunEnd {
         let (latest, mut reports) = watch::channel(None);
-        let task = self.runner.start(&self.id, config, Box::new(move |report| keep_latest(&latest, report)));
+        let report = Box::new(move |report| keep_latest(&latest, report));
+        let task = self.runner.start(&self.id, config, report, self.confirmation(epoch));
         let still_wanted =
             |order: &Order| matches!(order, Order::Run { epoch: wanted, .. } if *wanted == epoch);
         loop {
@@ -128,6 +134,25 @@ impl Supervisor {
             return RunEnd::Failed;
         }
         RunEnd::Stopped
+    }
+
+    fn confirmation(&self, epoch: u64) -> Confirmation {
+        let (cluster, id, runtime) = (self.cluster.clone(), self.id.clone(), Handle::current());
+        Arc::new(move || {
+            let (cluster, id, (answer, answered)) = (cluster.clone(), id.clone(), mpsc::sync_channel(1));
+            runtime.spawn(async move {
+                let is_current =
+                    timeout(CONFIRMATION_PATIENCE, cluster.catch_up()).await.is_ok_and(|read| read.is_ok());
+                let task = cluster.read(|state| {
+                    state.connectors().get(&id.connector)?.tasks.get(id.task as usize).cloned()
+                });
+                answer.send(
+                    is_current
+                        && task.is_some_and(|task| (task.member, task.epoch) == (cluster.member(), epoch)),
+                )
+            });
+            answered.recv().unwrap_or(false)
+        })
     }
 
     fn pass_on(&self, epoch: u64, report: Option<&TaskReport>) -> Option<TaskState> {

@@ -107,7 +107,7 @@ async fn paused_and_stopped_show_only_once_the_tasks_have_stopped() {
 async fn a_recreated_task_waits_for_its_predecessor_and_nothing_else_does() {
     let worker = Worker::running(2).await;
     worker.runner.hang("a-0");
-    worker.control.delete("a").await.unwrap();
+    worker.control.delete("a", false).await.unwrap();
     worker.sees("a-0", &["start one", "stopping"]).await;
     worker.control.put_config("a", config("two", 2)).await.unwrap();
     worker.runner.report("a-0", TaskReport::Failed("of the old run".into()));
@@ -127,7 +127,7 @@ async fn runs_never_overlap_under_a_storm_of_changes() {
         for step in offset..offset + 40 {
             // Any of these may find the connector deleted by another.
             let result = match step % 5 {
-                0 => worker.control.delete("a").await,
+                0 => worker.control.delete("a", false).await,
                 1 => worker.control.put_config("a", config(&step.to_string(), 1)).await.map(drop),
                 2 => worker.control.set_target("a", TargetState::Paused).await,
                 3 => worker.control.set_target("a", TargetState::Running).await,

@@ -2,12 +2,12 @@
 
 use std::pin::Pin;
 
-use mqferry_worker::{Direction, TaskHandle, Worker};
+use mqferry_worker::{Direction, Drain, Heir, TaskHandle, Worker};
 use tokio::runtime::{Handle, RuntimeFlavor};
 
 use crate::{
-    Config, ConnectorKind, Invalid, OffsetError, OffsetRequest, Plan, Runner, RunningTask, Sample,
-    SinkOffsets, TaskId, TaskReport, TopicObserver, Trial,
+    Config, Confirmation, ConnectorKind, Invalid, OffsetError, OffsetRequest, Plan, Runner, RunningTask,
+    Sample, SinkOffsets, SourceOffsets, SourceRequest, TaskId, TaskReport, TopicObserver, Trial,
 };
 
 /// A provider's program can take seconds, and Raft runs on the same few threads.
@@ -33,8 +33,9 @@ impl Runner for Worker {
         task: &TaskId,
         config: &Config,
         report: Box<dyn Fn(TaskReport) + Send + Sync>,
+        confirmation: Confirmation,
     ) -> Box<dyn RunningTask> {
-        Box::new(Worker::start(self, task.clone(), config, report))
+        Box::new(Worker::start(self, task.clone(), config, report, confirmation))
     }
 
     fn try_sample(&self, config: &Config, sample: &Sample) -> Result<Trial, Invalid> {
@@ -51,6 +52,17 @@ impl Runner for Worker {
 
     fn sink_offsets(&self, config: &Config, request: &OffsetRequest) -> Result<SinkOffsets, OffsetError> {
         Worker::sink_offsets(self, config, request)
+    }
+
+    fn source_state(&self, config: &Config, request: SourceRequest) -> Result<SourceOffsets, String> {
+        match request {
+            SourceRequest::Markers => return self.source_markers(config),
+            SourceRequest::Drain => self.drain_after_stop(config).map(drop),
+            SourceRequest::Reset => {
+                self.drain(config, Drain { heir: Some(Heir::Nobody), ..Drain::default() }).map(drop)
+            }
+        }?;
+        Ok(SourceOffsets::new())
     }
 }
 

@@ -165,7 +165,7 @@ fn found<Q: StateQueue>(
     Ok(directory)
 }
 
-fn inspect<Q: StateQueue>(
+pub(crate) fn inspect<Q: StateQueue>(
     queue: &mut Q,
     visitor: &Visitor,
     directory: Directory,

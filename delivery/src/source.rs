@@ -2,7 +2,7 @@
 
 use bytes::{Bytes, BytesMut};
 
-use crate::directory::{self, State};
+use crate::directory::{self, State, Visitor};
 use crate::peers::{Ledger, Reach, Staged, StateQueue, Transactions};
 use crate::stored::{Directory, Part, Stored, Token};
 use crate::{Halt, Label, Slot, Stop, Wait};
@@ -23,6 +23,17 @@ pub fn check_not_restored(state: &State) -> Result<(), Stop> {
         Some((slot, _)) => Err(Stop::Restored(format!("task {}", slot.number))),
         None => Ok(()),
     }
+}
+
+/// The same after a take-over, whose fence may have uncovered markers that an open transaction hid.
+pub fn check_again<Q: StateQueue>(
+    queue: &mut Q,
+    ledger: &mut impl Ledger<Error = Q::Error>,
+    visitor: &Visitor,
+) -> Result<(), Halt<Q::Error>> {
+    let notes = ledger.read(Reach::Visible).map_err(Halt::Peer)?;
+    let directory = directory::peek(queue)?.ok_or_else(|| Wait::Locked("its directory".into()))?;
+    Ok(check_not_restored(&directory::inspect(queue, visitor, directory, notes)?)?)
 }
 
 /// Sees to it that there is a token for each of `tasks`.
@@ -109,6 +120,8 @@ pub fn take_over<Q: StateQueue>(
     }
     producer.fence().map_err(Halt::Peer)?;
     let marker = ledger.read(Reach::End).map_err(Halt::Peer)?.reached.get(&slot).copied();
+    // This fails if the connection has ended meanwhile, and with it the hold that makes the two comparable.
+    queue.peek(Label::Directory).map_err(Halt::Peer)?;
     let mut reached = judge(slot.number, token, marker, successor)?;
     let backlog = match read_backlog(queue, slot, reached, token.staged) {
         Err(Halt::Stop(Stop::PartGone { .. })) if successor.in_doubt == Some(InDoubt::Discard) => {

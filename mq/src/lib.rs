@@ -17,7 +17,9 @@ mod message;
 mod rfh2;
 mod tls;
 
-pub use connection::{Access, Backout, Connection, Input, Put, Queue, describe};
+pub use connection::{
+    Access, Backout, Connection, Input, Manager, Pick, Put, Queue, Reading, Request, describe,
+};
 pub use destination::{Destination, MessageContext};
 pub use endpoint::{
     CcdtUrl, ConnectionNames, Credentials, Endpoint, Login, Member, Reconnect, SecurityExit, TableSurvey,

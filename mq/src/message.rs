@@ -53,6 +53,13 @@ pub struct Message {
 }
 
 impl Message {
+    /// Persistent bytes of no format, to be found again by `correlation_id`.
+    pub fn keepsake(correlation_id: [u8; 24], data: Bytes) -> Self {
+        let (persistence, blank) = (sys::MQPER_PERSISTENT, libmqm_default::MQMD2_DEFAULT);
+        let md = sys::MQMD2 { CorrelId: correlation_id, Persistence: persistence, Priority: 0, ..blank };
+        Self { descriptor: Descriptor(md), data }
+    }
+
     /// Whether this is `other`, got again. Ids alone need not be unique.
     pub fn is_same_as(&self, other: &Self) -> bool {
         let marks =
@@ -85,6 +92,10 @@ impl Descriptor {
 
     pub fn ccsid(&self) -> i32 {
         self.0.CodedCharSetId
+    }
+
+    pub fn correlation_id(&self) -> [u8; 24] {
+        self.0.CorrelId
     }
 
     pub fn backout_count(&self) -> i32 {

@@ -27,7 +27,7 @@ pub fn worker_defaults(settings: Option<&Path>) -> Result<WorkerDefaults> {
     worker_settings(settings).map(|settings| settings.defaults)
 }
 
-fn worker_settings(settings: Option<&Path>) -> Result<Settings> {
+pub fn worker_settings(settings: Option<&Path>) -> Result<Settings> {
     let config: Config = match settings {
         Some(path) => settings::load(Some(path))?,
         None => crate::dev::worker_config("localhost:9092"),
@@ -55,6 +55,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let say = |text: String| process::say(validated.secrets.hide(&text));
     say(format!("{} is a valid {route}, with tasks.max={}", connector.name, validated.tasks));
     say(format!("It uses {}, and Kafka at {}", validated.endpoint(), validated.brokers()));
+    if let Some(queue) = validated.state_queue() {
+        say(format!("It delivers exactly once, with state queue {queue}"));
+    }
     if arguments.connect {
         let _client_ini = library::configure(&defaults)?;
         try_connections(&validated, &library)?;

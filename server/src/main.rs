@@ -14,6 +14,7 @@ mod process;
 mod remote;
 mod sandbox;
 mod settings;
+mod state;
 mod trial;
 mod worker;
 
@@ -36,6 +37,9 @@ enum Command {
     /// Put, get or count the messages on a queue
     #[command(subcommand)]
     Mq(mq::Command),
+    /// Show or drain the state queue of an exactly-once connector
+    #[command(subcommand)]
+    State(state::Command),
     /// Validate a connector's file, without connecting to anything
     Check(check::Arguments),
     /// Show what a connector would make of one message, without connecting to anything
@@ -49,6 +53,7 @@ fn main() -> ExitCode {
         Command::Cluster(arguments) => cluster::run(arguments),
         Command::Sandbox(arguments) => process::serve(sandbox::run(arguments)),
         Command::Mq(command) => logging::log_to(std::io::stderr).and_then(|()| mq::run(command)),
+        Command::State(command) => logging::log_to(std::io::stderr).and_then(|()| state::run(command)),
         Command::Check(arguments) => check::run(&arguments),
         Command::Try(arguments) => trial::run(arguments),
     };

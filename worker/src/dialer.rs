@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use mqferry_mq::{Connection, Endpoint, Mqi};
+use mqferry_mq::{Connection, Endpoint, MqError, Mqi};
 
 use crate::login::{LoginGate, Logins};
 use crate::task::{Backoff, Pace, Peer, Setback};
@@ -19,6 +19,8 @@ pub(crate) type Reread<'a> = Box<dyn Fn() -> Result<Endpoint, String> + 'a>;
 
 pub(crate) struct Dialer<'a> {
     pub mqi: Mqi,
+    /// Whether only one queue manager will do, because it has the connector's state.
+    pub is_bound: bool,
     logins: &'a Logins,
     reread: Reread<'a>,
     state: RefCell<State>,
@@ -33,6 +35,8 @@ struct State {
     rest: Duration,
     refusals: Backoff,
     compared_at: Option<Instant>,
+    /// Which of the endpoint's places to try alone, since it has led to the wrong queue manager.
+    detour: Option<usize>,
 }
 
 impl<'a> Dialer<'a> {
@@ -44,18 +48,39 @@ impl<'a> Dialer<'a> {
             rest: Duration::ZERO,
             refusals: LOOK_FOR_LOGIN,
             compared_at: None,
+            detour: None,
         };
-        Self { mqi, logins, reread, state: RefCell::new(state) }
+        Self { mqi, is_bound: false, logins, reread, state: RefCell::new(state) }
     }
 
     pub fn latest_endpoint(&self) -> Endpoint {
         self.state.borrow().endpoint.clone()
     }
 
+    /// Left to itself, the library would lead to the same wrong queue manager for as long as that is up.
+    pub fn try_elsewhere(&self) {
+        let detour = &mut self.state.borrow_mut().detour;
+        *detour = Some(detour.map_or(0, |detour| detour.wrapping_add(1)));
+    }
+
     pub fn connect(&self) -> Result<Connection, Setback> {
         let state = &mut *self.state.borrow_mut();
         let is_new = self.refresh(state)?;
-        let outcome = state.gate.pass(|| Connection::connect(self.mqi.clone(), &state.endpoint));
+        let places = state.detour.map(|_| state.endpoint.places()).unwrap_or_default();
+        let place = state.detour.and_then(|detour| places.get(detour.checked_rem(places.len())?));
+        let mut other_manager = None;
+        let outcome = state.gate.pass(|| {
+            let outcome = Connection::connect(self.mqi.clone(), place.unwrap_or(&state.endpoint));
+            outcome.inspect_err(|error| other_manager = Some(error.clone()).filter(MqError::is_other_manager))
+        });
+        if outcome.is_err() {
+            state.detour = state.detour.map(|detour| detour.wrapping_add(1));
+        }
+        // Another queue manager at one address says nothing against the configuration, if there are more.
+        if let Some(error) = other_manager.filter(|_| self.is_bound && state.endpoint.places().len() > 1) {
+            state.detour.get_or_insert(0);
+            return Err(Setback::wait(Peer::Mq, Pace::Outage, error));
+        }
         if outcome.is_ok() || !state.gate.is_refusing() {
             (state.rest, state.refusals) = (Duration::ZERO, LOOK_FOR_LOGIN);
         } else if is_new || state.rest.is_zero() {

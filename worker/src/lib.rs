@@ -5,6 +5,7 @@ mod config;
 mod coverage;
 mod dialer;
 mod errors;
+mod exactly_once;
 mod flow;
 pub mod kafka;
 mod link;
@@ -22,12 +23,13 @@ mod worker;
 
 pub use config::{
     Config, Direction, Invalid, KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind, Problem, Validated,
-    WorkerDefaults, nearest, validate, validate_elsewhere,
+    WorkerDefaults, has_state_queue, nearest, validate, validate_elsewhere,
 };
+pub use exactly_once::operator::{Drain, Heir, InDoubt};
 pub use mqferry_client::Trial;
 pub use needs::MqNeed;
 pub use probe::{Probe, Verdict, probe};
 pub use providers::{Resolved, Secrets};
-pub use task::{Report, TaskHandle, TaskId, TopicObserver};
+pub use task::{Confirmation, Report, TaskHandle, TaskId, TopicObserver};
 pub use trial::{Sample, Tried, try_sample};
 pub use worker::{MqiSource, Worker};

@@ -1,6 +1,6 @@
 //! A task's connection to its queue manager.
 
-use mqferry_mq::{Connection, Destination, MqError};
+use mqferry_mq::{Access, Connection, Destination, MqError, Queue};
 
 use crate::coverage::Coverage;
 use crate::dialer::Dialer;
@@ -65,6 +65,18 @@ impl Session<'_> {
         let result = self.context.monitor.calling_mq(|| call(&mut self.connection));
         self.in_doubt |= result.as_ref().is_err_and(|error| !error.is_about_the_object());
         result
+    }
+
+    /// `None` if another handle is in the way.
+    pub fn open_unless_in_use(
+        &mut self,
+        destination: &Destination,
+        access: Access,
+    ) -> Result<Option<Queue>, MqError> {
+        self.call(|mq| match mq.open(destination, access) {
+            Err(error) if error.is_in_use() => Ok(None),
+            opened => opened.map(Some),
+        })
     }
 
     /// Whether a call has failed in a way that says nothing about the unit of work.

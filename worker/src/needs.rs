@@ -12,21 +12,30 @@ pub enum MqNeed {
     Put(Destination, Access),
     /// Opened with `Connection::open_for_forwarding`.
     DeadLetters(Destination),
+    /// With exactly-once, which also asks which queue manager it has reached.
+    State(Destination),
+    Browse(Destination),
 }
 
 impl Spec {
     pub(crate) fn mq_needs(&self) -> Vec<MqNeed> {
-        match self {
+        let mut needs = match self {
             Self::Source(source) => {
-                let mut needs = vec![MqNeed::Read(source.input.clone())];
+                let (input, mut needs) =
+                    (&source.input.destination, vec![MqNeed::Read(source.input.clone())]);
                 if let Tolerance::Queue(queue) = &source.errors.tolerance {
                     needs.push(MqNeed::DeadLetters(queue.clone()));
+                }
+                if source.exactly_once.is_some() && input.topic_string().is_none() {
+                    needs.push(MqNeed::Browse(input.clone()));
                 }
                 needs
             }
             Self::Sink(sink) => {
                 sink.flow.destinations().map(|to| MqNeed::Put(to.clone(), sink.access)).collect()
             }
-        }
+        };
+        needs.extend(self.exactly_once().map(|settings| MqNeed::State(settings.state_queue.clone())));
+        needs
     }
 }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use mqferry_mq::{Access, Endpoint, Input};
+use mqferry_mq::{Access, Destination, Endpoint, Input};
 
 use crate::errors::ErrorPolicy;
+use crate::exactly_once::ExactlyOnce;
 use crate::flow::{SinkFlow, SourceFlow};
 use crate::kafka::{ConsumerSettings, ProducerSettings, Subscription};
 use crate::task::Backoff;
@@ -33,6 +34,7 @@ pub(crate) struct SourceSpec {
     pub batch_time_limit: Option<Duration>,
     pub backoff: Backoff,
     pub producer: ProducerSettings,
+    pub exactly_once: Option<ExactlyOnce>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +45,27 @@ pub(crate) struct SinkSpec {
     pub access: Access,
     pub errors: ErrorPolicy,
     pub consumer: ConsumerSettings,
-    /// For dead letters.
+    /// For dead letters, and for the offsets topic.
     pub producer: ProducerSettings,
+    pub exactly_once: Option<ExactlyOnce>,
+}
+
+impl Spec {
+    pub fn endpoint(&self) -> &Endpoint {
+        let (Self::Source(SourceSpec { endpoint, .. }) | Self::Sink(SinkSpec { endpoint, .. })) = self;
+        endpoint
+    }
+
+    pub fn queue(&self) -> &Destination {
+        match self {
+            Self::Source(source) => &source.input.destination,
+            Self::Sink(sink) => &sink.flow.sender.destination,
+        }
+    }
+
+    pub fn exactly_once(&self) -> Option<&ExactlyOnce> {
+        let (Self::Source(SourceSpec { exactly_once, .. }) | Self::Sink(SinkSpec { exactly_once, .. })) =
+            self;
+        exactly_once.as_ref()
+    }
 }

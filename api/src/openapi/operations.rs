@@ -23,8 +23,9 @@ pub(super) const ALL: &[Operation] = &[
         .gives(&[(200, "ConnectorInfo")])
         .fails(&[404]),
     Operation::new("deleteConnector", "DELETE /connectors/{name}", "Delete a connector")
+        .query(&["force"])
         .gives(&[(204, EMPTY)])
-        .fails(&[404]),
+        .fails(&[404, 409]),
     Operation::new("getConfig", "GET /connectors/{name}/config", "A connector's config, as given")
         .gives(&[(200, "Config")])
         .fails(&[404]),
@@ -54,7 +55,7 @@ pub(super) const ALL: &[Operation] = &[
     .fails(&[404]),
     Operation::new("stopConnector", "PUT /connectors/{name}/stop", "Stop a connector, and remove its tasks")
         .gives(&[(204, EMPTY)])
-        .fails(&[404]),
+        .fails(&[404, 409]),
     Operation::new("listTasks", "GET /connectors/{name}/tasks", "A connector's tasks, with their configs")
         .gives(&[(200, "Tasks")])
         .fails(&[404]),

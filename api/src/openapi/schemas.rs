@@ -173,7 +173,7 @@ pub(super) fn query_options() -> Map<String, Value> {
         (
             "force",
             json!({"type": "boolean"}),
-            "Replaces a cluster that is still working, out of this worker's reach",
+            "Restores over a cluster that is still working, or deletes a source that may have messages staged",
         ),
         ("scope", word(&["worker", "cluster"]), "This worker, which is the default, or all that are running"),
     ];

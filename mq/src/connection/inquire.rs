@@ -1,4 +1,4 @@
-//! What MQINQ says of a queue.
+//! What MQINQ says of a queue or a queue manager.
 
 use libmqm_sys::{self as sys, MQLONG};
 
@@ -14,7 +14,23 @@ pub enum Backout {
     To(Destination),
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Manager {
+    pub name: String,
+    /// Its QMID, which no other has.
+    pub id: String,
+}
+
 impl Connection {
+    /// The queue manager that answered.
+    pub fn manager(&mut self) -> Result<Manager, MqError> {
+        let object = self.open_manager()?;
+        let manager = self
+            .name(&object, sys::MQCA_Q_MGR_NAME)
+            .and_then(|name| Ok(Manager { name, id: self.name(&object, sys::MQCA_Q_MGR_IDENTIFIER)? }));
+        self.close(object).and(manager)
+    }
+
     /// The queue's CURDEPTH. Needs [`Access::Inquire`].
     pub fn depth(&mut self, queue: &Queue) -> Result<i32, MqError> {
         self.number(queue, sys::MQIA_CURRENT_Q_DEPTH)
@@ -62,7 +78,11 @@ impl Connection {
     }
 
     /// `None` if it is blank.
-    fn queue_name(&mut self, queue: &Queue, mut selector: MQLONG) -> Result<Option<Destination>, MqError> {
+    fn queue_name(&mut self, queue: &Queue, selector: MQLONG) -> Result<Option<Destination>, MqError> {
+        Ok(self.name(queue, selector)?.parse().ok())
+    }
+
+    fn name(&mut self, queue: &Queue, mut selector: MQLONG) -> Result<String, MqError> {
         let mut name: sys::MQCHAR48 = field::padded("");
         let (size, text, no_numbers) = (name.len() as MQLONG, name.as_mut_ptr(), std::ptr::null_mut());
         // SAFETY: one selector, no integers asked for, and room for `size` characters.
@@ -70,6 +90,6 @@ impl Connection {
             self.mqi.MQINQ(self.handle, queue.handle, 1, &mut selector, 0, no_numbers, size, text, cc, rc)
         })
         .ok(Call::Inquire, &queue.description)?;
-        Ok(String::from_utf8_lossy(&field::bytes(&name)).trim_end_matches([' ', '\0']).parse().ok())
+        Ok(field::name(&name))
     }
 }

@@ -2,20 +2,21 @@
 #![allow(unsafe_code)]
 
 mod connect;
+mod get;
 mod inquire;
 mod open;
 
 use std::marker::PhantomData;
-use std::time::Duration;
 
-pub use inquire::Backout;
+pub use get::{Pick, Reading, Request};
+pub use inquire::{Backout, Manager};
 use libmqm_default as default;
 use libmqm_sys::{self as sys, MQLONG};
 pub use open::{Access, Input, Queue, describe};
 
 use crate::error::Subject;
 use crate::get_buffer::GetBuffer;
-use crate::{Call, Descriptor, Destination, Message, MqError, Mqi};
+use crate::{Call, Destination, Message, MqError, Mqi};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Put {
@@ -75,76 +76,6 @@ impl Connection {
             unchecked_puts: None,
             tls: None,
             _not_send: PhantomData,
-        }
-    }
-
-    /// The next message, whole and unconverted, with its properties in an RFH2.
-    pub fn get(&mut self, queue: &Queue, wait: Duration) -> Result<Option<Message>, MqError> {
-        self.receive(queue, sys::MQGMO_SYNCPOINT, wait)
-    }
-
-    /// A copy of the next message, which stays on the queue. Needs [`Access::Browse`].
-    pub fn browse(&mut self, queue: &Queue) -> Result<Option<Message>, MqError> {
-        // On a new handle this starts at the first message, and a truncated one does not move the cursor.
-        self.receive(queue, sys::MQGMO_BROWSE_NEXT | sys::MQGMO_NO_SYNCPOINT, Duration::ZERO)
-    }
-
-    fn receive(&mut self, queue: &Queue, how: MQLONG, wait: Duration) -> Result<Option<Message>, MqError> {
-        loop {
-            let mut descriptor = default::MQMD2_DEFAULT;
-            let mut options = sys::MQGMO {
-                Version: sys::MQGMO_VERSION_2,
-                Options: how
-                    | queue.get_options
-                    | sys::MQGMO_FAIL_IF_QUIESCING
-                    | sys::MQGMO_PROPERTIES_FORCE_MQRFH2
-                    | if wait.is_zero() { sys::MQGMO_NO_WAIT } else { sys::MQGMO_WAIT },
-                WaitInterval: wait.as_millis().try_into().unwrap_or(MQLONG::MAX),
-                MatchOptions: sys::MQMO_NONE,
-                ..default::MQGMO_DEFAULT
-            };
-            let room = self.buffer.room();
-            let (capacity, buffer) = (length(room.len()), room.as_mut_ptr().cast());
-            let (md, mut size) = ((&raw mut descriptor).cast(), 0);
-            // SAFETY: `md` is a whole version 2 MQMD, and `buffer` has `capacity` writable bytes.
-            let got = outcome(|cc, rc| unsafe {
-                self.mqi.MQGET(
-                    self.handle,
-                    queue.handle,
-                    md,
-                    &mut options,
-                    capacity,
-                    buffer,
-                    &mut size,
-                    cc,
-                    rc,
-                )
-            });
-            match got.reason {
-                sys::MQRC_NO_MSG_AVAILABLE => {
-                    self.buffer.rest();
-                    return Ok(None);
-                }
-                // The message stayed on the queue, where another reader may take it first. The buffer
-                // grows no more than needed, because one above the channel's MAXMSGL is refused.
-                sys::MQRC_TRUNCATED_MSG_FAILED if size > capacity => {
-                    self.buffer = GetBuffer::with_limit(size as usize)
-                }
-                // Kept, a buffer above the channel's MAXMSGL would fail the gets of small messages too.
-                sys::MQRC_DATA_LENGTH_ERROR => {
-                    self.buffer = GetBuffer::new();
-                    return Err(got.error(Call::Get, &queue.description));
-                }
-                _ => {
-                    got.ok(Call::Get, &queue.description)?;
-                    if !(0..=capacity).contains(&size) {
-                        return Err(got.error(Call::Get, &queue.description));
-                    }
-                    // SAFETY: MQGET has written that many bytes.
-                    let data = unsafe { self.buffer.take(size as usize) };
-                    return Ok(Some(Message { descriptor: Descriptor(descriptor), data }));
-                }
-            }
         }
     }
 

@@ -10,6 +10,9 @@ use crate::{Call, Destination, MqError, field};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Get,
+    /// Get, beside other readers whatever the queue's DEFSOPT.
+    GetShared,
+    GetAlone,
     Browse,
     Put,
     /// Put, with the user and accounting fields of the message's own descriptor.
@@ -86,6 +89,8 @@ impl Connection {
     pub fn open(&mut self, destination: &Destination, access: Access) -> Result<Queue, MqError> {
         let (options, context) = match access {
             Access::Get => (INPUT, sys::MQPMO_NONE),
+            Access::GetShared => (sys::MQOO_INPUT_SHARED | sys::MQOO_NO_READ_AHEAD, sys::MQPMO_NONE),
+            Access::GetAlone => (sys::MQOO_INPUT_EXCLUSIVE | sys::MQOO_NO_READ_AHEAD, sys::MQPMO_NONE),
             Access::Browse => (sys::MQOO_BROWSE | sys::MQOO_NO_READ_AHEAD, sys::MQPMO_NONE),
             Access::Put => (sys::MQOO_OUTPUT, sys::MQPMO_NONE),
             Access::PutWithIdentity => {
@@ -100,10 +105,30 @@ impl Connection {
     }
 
     pub fn open_input(&mut self, input: &Input) -> Result<Queue, MqError> {
+        self.open_input_with(input, INPUT)
+    }
+
+    /// For gets and for browsing.
+    pub fn open_input_to_browse(&mut self, input: &Input) -> Result<Queue, MqError> {
+        self.open_input_with(input, INPUT | sys::MQOO_BROWSE)
+    }
+
+    fn open_input_with(&mut self, input: &Input, options: MQLONG) -> Result<Queue, MqError> {
         match input.destination.topic_string() {
             Some(topic) => self.subscribe(topic, input),
-            None => self.open_with(&input.destination, INPUT, input.selector.as_deref()),
+            None => self.open_with(&input.destination, options, input.selector.as_deref()),
         }
+    }
+
+    /// The queue manager itself, for MQINQ.
+    pub(super) fn open_manager(&mut self) -> Result<Queue, MqError> {
+        let mut object = sys::MQOD { ObjectType: sys::MQOT_Q_MGR, ..default::MQOD_DEFAULT };
+        let (options, mut handle) =
+            (sys::MQOO_INQUIRE | sys::MQOO_FAIL_IF_QUIESCING, sys::MQHO_UNUSABLE_HOBJ);
+        // SAFETY: a version 1 MQOD holds no pointer that MQ follows.
+        outcome(|cc, rc| unsafe { self.mqi.MQOPEN(self.handle, &mut object, options, &mut handle, cc, rc) })
+            .ok(Call::Open, &self.description)?;
+        Ok(Queue::new(handle, self.description.clone()))
     }
 
     /// For a message that was got. Without the `setall` authority, it gets a new put time and user.

@@ -21,6 +21,12 @@ struct Entry<'a> {
 }
 
 impl Endpoint {
+    /// An endpoint for each queue manager of a group, where that can be had, or else for each address.
+    pub fn places(&self) -> Vec<Self> {
+        let members = self.members().into_iter().map(|member| member.endpoint).collect::<Option<Vec<_>>>();
+        members.filter(|members| !members.is_empty()).unwrap_or_else(|| self.each_address())
+    }
+
     /// An endpoint for each address in a connection list. Any other endpoint is its own only address.
     pub fn each_address(&self) -> Vec<Self> {
         let Transport::Client { connection_names, channel } = &self.transport else {

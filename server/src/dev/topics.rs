@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use mqferry_control::{
-    Config, Invalid, OffsetError, OffsetRequest, Plan, Runner, RunningTask, Sample, SinkOffsets, TaskId,
-    TaskReport, TopicObserver, Trial,
+    Config, Confirmation, Invalid, OffsetError, OffsetRequest, Plan, Problem, Runner, RunningTask, Sample,
+    SinkOffsets, SourceOffsets, SourceRequest, TaskId, TaskReport, TopicObserver, Trial,
 };
 use mqferry_worker::kafka::{EmbeddedKafka, Tail};
 use mqferry_worker::{Direction, Worker, WorkerDefaults};
@@ -70,7 +70,16 @@ pub struct DevRunner {
 
 impl Runner for DevRunner {
     fn validate(&self, config: &Config) -> Result<Plan, Invalid> {
-        Runner::validate(&self.worker, config)
+        let plan = Runner::validate(&self.worker, config)?;
+        if self.topics.embedded.is_some() && self.worker.validate(config)?.state_queue().is_some() {
+            let message = "Exactly-once needs a real Kafka, and the embedded one fences nobody. Start \
+                           `mqferry dev --kafka HOST:PORT`";
+            return Err(Invalid::Keys(vec![Problem {
+                key: "mq.exactly.once.state.queue".into(),
+                message: message.into(),
+            }]));
+        }
+        Ok(plan)
     }
 
     fn start(
@@ -78,6 +87,7 @@ impl Runner for DevRunner {
         task: &TaskId,
         config: &Config,
         report: Box<dyn Fn(TaskReport) + Send + Sync>,
+        confirmation: Confirmation,
     ) -> Box<dyn RunningTask> {
         if let Ok(connector) = self.worker.validate(config) {
             if let Some(kafka) = &self.topics.embedded {
@@ -92,7 +102,7 @@ impl Runner for DevRunner {
             }
             self.topics.written.lock().extend(connector.dead_letter_topic());
         }
-        Runner::start(&self.worker, task, config, report)
+        Runner::start(&self.worker, task, config, report, confirmation)
     }
 
     fn try_sample(&self, config: &Config, sample: &Sample) -> Result<Trial, Invalid> {
@@ -109,5 +119,9 @@ impl Runner for DevRunner {
 
     fn sink_offsets(&self, config: &Config, request: &OffsetRequest) -> Result<SinkOffsets, OffsetError> {
         self.worker.sink_offsets(config, request)
+    }
+
+    fn source_state(&self, config: &Config, request: SourceRequest) -> Result<SourceOffsets, String> {
+        self.worker.source_state(config, request)
     }
 }

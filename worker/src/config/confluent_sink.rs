@@ -6,7 +6,7 @@ use mqferry_mq::jms::Sender;
 use mqferry_record::converter::json;
 
 use super::sink_keys::{self, Dialect, LONGEST_MS};
-use super::{WorkerDefaults, confluent, confluent_connection};
+use super::{WorkerDefaults, confluent, confluent_connection, exactly_once};
 use crate::flow::{ConfluentMessageBuilder, MappedFields, MessageBuilder, MessageFormat};
 use crate::spec::Spec;
 
@@ -27,9 +27,9 @@ keys! {
     _ = Key::flag("jms.producer.disable.message.timestamp", false).no_effect("It is a hint, and MQ gives every message a time.");
     _ = Key::number("jms.connection.max.retries", "150", -INT_MAX, INT_MAX).no_effect("Outages are retried without end.");
     _ = Key::number("jms.connection.backoff.ms", "2000", -INT_MAX, INT_MAX).no_effect("An outage is tried again within 8.2 s.");
-    _ = Key::number("max.offset.sync.failures", "5", 0, INT_MAX).no_effect("It is for exactly-once delivery.");
-    _ = Key::text("mq.offsets.queue.name").no_effect("It is for exactly-once delivery.");
-    _ = Key::flag("exactly.once.enabled", false).unsupported("exactly-once delivery");
+    _ = Key::number("max.offset.sync.failures", "5", 0, INT_MAX).no_effect("Outages are retried without end.");
+    EXACTLY_ONCE = Key::flag("exactly.once.enabled", false).doc("Deliver [exactly once](delivery.md), with the next key's queue.");
+    OFFSETS_QUEUE = Key::text("mq.offsets.queue.name").doc("Its state queue.");
 }
 
 /// IBM's nearest sets to those that have no CCSID of their own.
@@ -73,6 +73,24 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
         time_to_live: Some(reader.millis(&TIME_TO_LIVE)).filter(|lifetime| !lifetime.is_zero()),
         ..Sender::plain(destination)
     });
-    let dialect = Dialect { endpoint, builder, sender, mapped_fields: MappedFields::Addressing };
+    let state_queue = state_queue_key(reader);
+    let dialect = Dialect { endpoint, builder, sender, mapped_fields: MappedFields::Addressing, state_queue };
     sink_keys::spec(reader, defaults, dialect)
+}
+
+fn state_queue_key(reader: &mut Reader) -> Key {
+    let (is_enabled, ibms) = (reader.flag(&EXACTLY_ONCE), exactly_once::STATE_QUEUE);
+    match (is_enabled, reader.is_set(&OFFSETS_QUEUE), reader.is_set(&ibms)) {
+        (true, true, true) => reader.reject(&ibms, format!("{} is set too. Choose one", OFFSETS_QUEUE.name)),
+        (true, _, false) => {
+            reader.require(&OFFSETS_QUEUE);
+            return OFFSETS_QUEUE;
+        }
+        (false, true, _) => {
+            let warning = format!("{} has no effect without {}=true.", OFFSETS_QUEUE.name, EXACTLY_ONCE.name);
+            reader.findings.warnings.push(warning);
+        }
+        _ => {}
+    }
+    ibms
 }

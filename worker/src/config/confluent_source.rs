@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use mqferry_config::{INT_MAX, Key, Reader, keys};
 
-use super::{WorkerDefaults, common, confluent, confluent_connection, errors, source_keys, stages};
+use super::{
+    WorkerDefaults, common, confluent, confluent_connection, errors, exactly_once, source_keys, stages,
+};
 use crate::flow::{ConfluentRecordBuilder, RecordBuilder, SourceFlow};
 use crate::kafka::ProducerSettings;
 use crate::spec::{SourceSpec, Spec};
@@ -25,11 +27,11 @@ keys! {
     _ = Key::number("initial.poll.wait.time.ms", "5000", 0, INT_MAX).no_effect("A task always waits for the next message.");
     _ = Key::number("max.record.commit.timeout", "10", 0, INT_MAX).no_effect("A task waits for Kafka for as long as it takes.");
     _ = Key::number("max.retry.time", "3600000", i64::MIN, i64::MAX).no_effect("Outages are retried without end.");
-    _ = Key::text("state.topic.name").unsupported("exactly-once delivery");
+    STATE_TOPIC = Key::text("state.topic.name").doc("It asks for exactly-once, and so needs `mq.exactly.once.state.queue`.");
 }
 
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
-    let endpoint = confluent_connection::endpoint(reader, defaults);
+    let mut endpoint = confluent_connection::endpoint(reader, defaults);
     let destination = confluent::destination(reader);
     let input = source_keys::input(reader, destination);
     let topic = reader.parse(&TOPIC, common::topic_name);
@@ -38,6 +40,21 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
     let own = errors::Own::Source { input: input.as_ref(), topic: topic.as_deref() };
     let errors = errors::policy(reader, own, reader.is(&ON_ERROR, "IGNORE"));
     let producer = ProducerSettings::read(defaults, reader.config, &mut reader.findings);
+    let source = exactly_once::Source {
+        endpoint: endpoint.as_mut(),
+        input: input.as_ref(),
+        topic: topic.as_deref(),
+        errors: &errors,
+        producer: &producer,
+    };
+    let exactly_once = exactly_once::of_source(reader, defaults, source);
+    if reader.is_set(&STATE_TOPIC) && !reader.is_set(&exactly_once::STATE_QUEUE) {
+        exactly_once::require_state_queue(reader, &STATE_TOPIC);
+    }
+    if exactly_once.is_some() && reader.number(&RECEIVERS) > 1 {
+        reader
+            .reject(&RECEIVERS, "with a state queue, each task has one connection. Raise tasks.max instead");
+    }
     let input = input?;
     let builder = RecordBuilder::Confluent(ConfluentRecordBuilder::new(
         reader.flag(&PERMISSIVE),
@@ -56,5 +73,6 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
         batch_time_limit: Some(reader.millis(&TIME_LIMIT)).filter(|limit| !limit.is_zero()),
         backoff: Backoff::OUTAGE,
         producer,
+        exactly_once,
     }))
 }

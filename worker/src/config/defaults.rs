@@ -17,8 +17,11 @@ keys! {
         .doc("The client keys that the `Allowlist` policy lets them set.");
     _ = Key::text("key.converter").doc("Likewise.");
     _ = Key::text("header.converter").doc("Likewise.");
-    _ = Key::choice("exactly.once.source.support", &["disabled", "preparing", "enabled"])
-        .no_effect("A connector that asks for exactly-once is refused.");
+    SOURCE_SUPPORT = Key::choice("exactly.once.source.support", &["disabled", "preparing", "enabled"]).without_default()
+        .doc("Any but `enabled` refuses a source that has a state queue. It need not be set.");
+    OFFSETS_TOPIC = Key::text("offset.storage.topic").doc("For [exactly-once](delivery.md) markers. Default: `group.id` and `-offsets`.");
+    OFFSETS_REPLICAS = Key::number("offset.storage.replication.factor", "-1", -1, i16::MAX as i64)
+        .doc("For creating that topic. -1 is the brokers' default.");
     _ = Key::text("security.protocol").doc("With `ssl.*` and `sasl.*`, how to connect to Kafka.");
     _ = Key::text(kafka::ALLOWED_URLS).doc("The sources of OAuth tokens that a connector may name.");
     TOPIC_CREATION = Key::flag("topic.creation.enable", true).doc("Whether a source's `topic.creation.*` applies.");
@@ -57,6 +60,7 @@ impl WorkerDefaults {
     pub fn read(config: &Config) -> Result<Self, Vec<String>> {
         let mut reader = Reader::new(config, KEYS);
         reader.parse(&BOOTSTRAP_SERVERS, check_brokers);
+        reader.parse(&OFFSETS_TOPIC, super::topic_name);
         let allowlist = if reader.is(&POLICY, "Principal") {
             PRINCIPAL_KEYS
         } else {

@@ -21,7 +21,6 @@ connection_keys! {
     TRUSTSTORE = Key::text("mq.ssl.truststore.location")
         .doc("Such a file with the authorities to trust. Default: those that the system trusts.");
     TRUSTSTORE_PASSWORD = Key::password("mq.ssl.truststore.password").doc("That file's password.");
-    _ = Key::text("mq.exactly.once.state.queue").unsupported("exactly-once delivery");
 }
 
 const SPELLING: Spelling = Spelling {

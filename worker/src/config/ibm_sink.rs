@@ -7,7 +7,7 @@ use mqferry_record::Role;
 use mqferry_record::converter::{self, json};
 
 use super::sink_keys::{self, Dialect, LONGEST_MS};
-use super::{WorkerDefaults, ibm, ibm_connection};
+use super::{WorkerDefaults, exactly_once, ibm, ibm_connection};
 use crate::flow::{IbmMessageBuilder, MappedFields, MessageBuilder};
 use crate::spec::Spec;
 
@@ -73,7 +73,13 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
     sink_keys::spec(
         reader,
         defaults,
-        Dialect { endpoint, builder, sender, mapped_fields: MappedFields::None },
+        Dialect {
+            endpoint,
+            builder,
+            sender,
+            mapped_fields: MappedFields::None,
+            state_queue: exactly_once::STATE_QUEUE,
+        },
     )
 }
 

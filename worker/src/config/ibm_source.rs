@@ -4,7 +4,7 @@ use mqferry_config::{INT_MAX, Key, Reader, keys};
 use mqferry_mq::Destination;
 use mqferry_record::converter::json;
 
-use super::{WorkerDefaults, common, errors, ibm, ibm_connection, source_keys, stages};
+use super::{WorkerDefaults, common, errors, exactly_once, ibm, ibm_connection, source_keys, stages};
 use crate::flow::{BodyForm, IbmRecordBuilder, KeyField, RecordBuilder, SourceFlow};
 use crate::kafka::ProducerSettings;
 use crate::spec::{SourceSpec, Spec};
@@ -50,7 +50,7 @@ keys! {
 
 pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Spec> {
     let mut builder = builder(reader);
-    let endpoint = ibm_connection::endpoint(reader, defaults);
+    let mut endpoint = ibm_connection::endpoint(reader, defaults);
     let destination: Option<Destination> = reader.parse(&ibm::QUEUE, str::parse);
     if let Some(builder) = &mut builder {
         builder.reads_mqmd |= destination.as_ref().is_some_and(Destination::reads_mqmd);
@@ -72,6 +72,14 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
         reader.reject(&DELAY_MAX, format!("it is below {}", DELAY_MIN.name));
     }
     let producer = ProducerSettings::read(defaults, reader.config, &mut reader.findings);
+    let source = exactly_once::Source {
+        endpoint: endpoint.as_mut(),
+        input: input.as_ref(),
+        topic: topic.as_deref(),
+        errors: &errors,
+        producer: &producer,
+    };
+    let exactly_once = exactly_once::of_source(reader, defaults, source);
     Some(Spec::Source(SourceSpec {
         endpoint: endpoint?,
         input: input?,
@@ -88,6 +96,7 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
         batch_time_limit: Some(reader.millis(&TIME_LIMIT)).filter(|limit| !limit.is_zero()),
         backoff: Backoff::new(shortest, longest),
         producer,
+        exactly_once,
     }))
 }
 

@@ -8,6 +8,7 @@ mod confluent_source;
 mod defaults;
 mod elsewhere;
 mod errors;
+mod exactly_once;
 mod ibm;
 mod ibm_connection;
 mod ibm_sink;
@@ -32,6 +33,7 @@ mod with_providers;
 pub(crate) use common::{check_brokers, topic_name};
 pub use defaults::WorkerDefaults;
 pub use elsewhere::validate_elsewhere;
+pub use exactly_once::has_state_queue;
 pub(crate) use mqferry_config::Findings;
 pub use mqferry_config::{Config, Problem, nearest};
 use mqferry_config::{Key, Reader, names_class};
@@ -71,17 +73,16 @@ impl Validated {
     }
 
     pub fn endpoint(&self) -> &Endpoint {
-        match &self.spec {
-            Spec::Source(source) => &source.endpoint,
-            Spec::Sink(sink) => &sink.endpoint,
-        }
+        self.spec.endpoint()
     }
 
     pub fn queue(&self) -> &Destination {
-        match &self.spec {
-            Spec::Source(source) => &source.input.destination,
-            Spec::Sink(sink) => &sink.flow.sender.destination,
-        }
+        self.spec.queue()
+    }
+
+    /// With one, it delivers exactly once.
+    pub fn state_queue(&self) -> Option<&Destination> {
+        self.spec.exactly_once().map(|settings| &settings.state_queue)
     }
 
     pub fn mq_needs(&self) -> Vec<MqNeed> {
@@ -148,6 +149,7 @@ impl Dialect {
             ("Common", common::KEYS),
             ("Converters and transforms", stages::KEYS),
             ("Error Handling", errors::KEYS),
+            ("Exactly once", exactly_once::KEYS),
         ];
         let of_direction: &[_] = match self.direction {
             Direction::Source => &[("Every source", source_keys::KEYS)],

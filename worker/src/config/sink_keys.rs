@@ -4,7 +4,7 @@ use mqferry_config::{Key, Reader, keys};
 use mqferry_mq::jms::Sender;
 use mqferry_mq::{Access, Destination, Endpoint, MessageContext};
 
-use super::{WorkerDefaults, common, errors, kafka_topics, stages};
+use super::{WorkerDefaults, common, errors, exactly_once, kafka_topics, stages};
 use crate::flow::{MappedFields, MessageBuilder, Preserving, SinkFlow, TypedBody};
 use crate::kafka::{ConsumerSettings, ProducerSettings};
 use crate::spec::{SinkSpec, Spec};
@@ -30,16 +30,27 @@ pub(super) struct Dialect {
     pub builder: Option<MessageBuilder>,
     pub sender: Option<Sender>,
     pub mapped_fields: MappedFields,
+    /// The key that would name it.
+    pub state_queue: Key,
 }
 
 pub(super) fn spec(reader: &mut Reader, defaults: &WorkerDefaults, dialect: Dialect) -> Option<Spec> {
-    let Dialect { endpoint, builder, sender, mapped_fields } = dialect;
+    let Dialect { mut endpoint, builder, sender, mapped_fields, state_queue } = dialect;
     let topics = kafka_topics::subscription(reader);
     let flow = flow(reader, defaults, (builder, sender), mapped_fields);
     let errors = errors::policy(reader, errors::Own::Sink(topics.as_ref()), false);
     let producer = ProducerSettings::read(defaults, reader.config, &mut reader.findings).for_dead_letters();
     let name = reader.text(&common::NAME).unwrap_or_default();
-    let consumer = ConsumerSettings::read(name, defaults, reader.config, &mut reader.findings);
+    let mut consumer = ConsumerSettings::read(name, defaults, reader.config, &mut reader.findings);
+    let queues = flow.iter().flat_map(SinkFlow::destinations);
+    let exactly_once = exactly_once::read(reader, defaults, &state_queue, endpoint.as_mut(), queues);
+    if let Some(settings) = &exactly_once {
+        consumer.read_only_committed(reader.config, &mut reader.findings);
+        if topics.as_ref().is_some_and(|topics| topics.may_cover(&settings.offsets_topic.name)) {
+            let warning = format!("The sink reads its own offsets topic, {}.", settings.offsets_topic.name);
+            reader.findings.warnings.push(warning);
+        }
+    }
     let access = match flow.as_ref()?.sender.destination.message_context() {
         _ if reader.flag(&PRESERVE) => Access::PutWithAllContext,
         MessageContext::All => Access::PutWithAllContext,
@@ -54,6 +65,7 @@ pub(super) fn spec(reader: &mut Reader, defaults: &WorkerDefaults, dialect: Dial
         errors,
         consumer,
         producer,
+        exactly_once,
     }))
 }
 

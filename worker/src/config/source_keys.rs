@@ -11,10 +11,9 @@ keys! {
     SUBSCRIPTION = Key::text("jms.subscription.name").doc("The durable subscription's name in MQ.");
     PRESERVE = Key::flag("mq.message.preserve", false)
         .doc("Send the body's bytes as the value, and the MQMD and RFH2 as headers, for a sink to [put back](messages.md#exact-copies).");
-    _ = Key::text("transaction.boundary.interval.ms").no_effect("There are no Kafka transactions.");
-    _ = Key::text("offsets.storage.topic").no_effect("The queue is the position.");
-    _ = Key::choice("exactly.once.support", &["requested", "required"]).unsupported("exactly-once delivery");
-    _ = Key::choice("transaction.boundary", &["poll", "interval", "connector"]).unsupported("exactly-once delivery");
+    _ = super::exactly_once::SUPPORT;
+    _ = super::exactly_once::BOUNDARY;
+    _ = Key::text("transaction.boundary.interval.ms").no_effect("A transaction holds whatever batches are staged.");
 }
 
 /// MQ's limit on a selector and on a subscription's name.

@@ -76,6 +76,15 @@ impl DeadLetterTopic {
         }
     }
 
+    /// For a source's record that Kafka refused after its message had gone. Its time may have been the cause.
+    pub fn of_staged(&self, record: kafka::Record, fault: &Fault, context: &Context) -> kafka::Record {
+        let topic = [("topic", record.topic.to_string())];
+        let mut letter =
+            kafka::Record { topic: self.name.clone(), partition: None, timestamp: None, ..record };
+        self.add_context(&mut letter.headers, topic.into_iter().chain(cause(fault, context)));
+        letter
+    }
+
     fn add_context(&self, headers: &mut Headers, context: impl Iterator<Item = (&'static str, String)>) {
         if self.context_headers {
             headers.extend(

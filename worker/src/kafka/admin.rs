@@ -1,5 +1,6 @@
 //! Single requests to a Kafka cluster.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use rdkafka::admin::{AdminClient, AdminOptions, NewTopic, ResourceSpecifier, TopicReplication};
@@ -62,13 +63,18 @@ fn wait(cause: String) -> Setback {
     Setback::wait(Peer::Kafka, Pace::Outage, cause)
 }
 
-/// The topic's `max.message.bytes`, if the brokers will say.
-pub(super) fn topic_size_limit(settings: &ProducerSettings, topic: &str) -> Option<String> {
-    let (admin, options) =
-        (Admin::new(settings.admin()).ok()?, AdminOptions::new().request_timeout(Some(TIMEOUT)));
+/// None, if the brokers will not say.
+pub(super) fn topic_settings(settings: &ProducerSettings, topic: &str) -> HashMap<String, String> {
+    let Ok(admin) = Admin::new(settings.admin()) else { return HashMap::new() };
+    let options = AdminOptions::new().request_timeout(Some(TIMEOUT));
     let answer =
         futures_executor::block_on(admin.0.describe_configs([&ResourceSpecifier::Topic(topic)], &options));
-    answer.ok()?.pop()?.ok()?.get("max.message.bytes")?.value.clone()
+    let entries = answer.into_iter().flatten().flatten().flat_map(|resource| resource.entries);
+    entries.filter_map(|entry| Some((entry.name, entry.value?))).collect()
+}
+
+pub(crate) fn topic_size_limit(settings: &ProducerSettings, topic: &str) -> Option<usize> {
+    topic_settings(settings, topic).get("max.message.bytes")?.parse().ok()
 }
 
 /// For a topic that a source finds missing.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use mqferry_delivery::sink::{Sighting, Stamp};
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::RDKafkaErrorCode as Code;
 
@@ -38,6 +39,7 @@ impl Consumer {
         topics: &Subscription,
         share: Share,
         seen: SeenTopics,
+        has_markers: bool,
     ) -> Result<Self, String> {
         let mut blueprint = settings.blueprint(task);
         let (config, native) = (blueprint.config.clone(), &mut blueprint.config);
@@ -51,7 +53,7 @@ impl Consumer {
             native.set("allow.auto.create.topics", "false");
         }
         let native: Arc<Native<BaseConsumer<Health>>> = Arc::new(blueprint.create()?);
-        let keeper = Keeper::start(native.clone(), &config, topics.clone(), share, seen.clone());
+        let keeper = Keeper::start(native.clone(), &config, topics.clone(), share, seen.clone(), has_markers);
         let keeper = keeper.map_err(|error| error.to_string())?;
         Ok(Self { native, follows_pattern, seen, id_timeout: keeper::id_timeout(&config), keeper })
     }
@@ -126,6 +128,20 @@ impl Consumer {
     /// Marks records as delivered. Their offsets are committed shortly, and at the latest on drop.
     pub fn delivered(&self, positions: impl IntoIterator<Item = Position>) {
         self.keeper.advance(positions);
+    }
+
+    /// A partition that is not read until [`Self::start_at`] says where from.
+    pub fn next_sighting(&self) -> Option<((usize, i32), Sighting)> {
+        self.keeper.next_sighting()
+    }
+
+    pub fn start_at(&self, partition: (usize, i32), next: i64, stamp: Stamp) {
+        self.keeper.start_at(partition, next, stamp);
+    }
+
+    /// As [`Self::delivered`], with where each partition's marker is.
+    pub fn marked(&self, markers: impl Iterator<Item = ((usize, i32), i64, Stamp)>) {
+        self.keeper.mark(markers);
     }
 
     /// An error means that this consumer is spent. `Some` is a hindrance that it gets over by itself.

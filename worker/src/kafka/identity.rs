@@ -7,6 +7,8 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
+use mqferry_delivery::StateId;
+use mqferry_delivery::sink::{Author, Stamp};
 use parking_lot::Mutex;
 
 const MARK: &str = "mqferry/";
@@ -23,9 +25,8 @@ impl TopicId {
         text.bytes().any(|digit| digit != b'A').then_some(Self(text))
     }
 
-    /// The metadata of an offset in this topic.
-    pub fn stamp(&self) -> String {
-        format!("{VERSION_1}{self}")
+    pub fn as_str(&self) -> &str {
+        &self.0
     }
 }
 
@@ -33,6 +34,24 @@ impl fmt::Display for TopicId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
+}
+
+/// The metadata of an offset. `stamp` is that of its marker, with exactly-once.
+pub(super) fn metadata(topic: Option<&TopicId>, stamp: Option<&Stamp>) -> Option<String> {
+    let id = topic.map_or("", TopicId::as_str);
+    match stamp {
+        Some(Stamp { state, version }) => Some(format!("{VERSION_1}{id} state={state} version={version}")),
+        None => topic.map(|_| format!("{VERSION_1}{id}")),
+    }
+}
+
+pub(super) fn author(metadata: &str) -> Author {
+    let Some(rest) = metadata.strip_prefix(VERSION_1) else { return Author::Outsider };
+    let field = |name| rest.split(' ').find_map(|word| word.strip_prefix(name));
+    let stamp = || {
+        Some(Stamp { state: StateId::parse(field("state=")?)?, version: field("version=")?.parse().ok()? })
+    };
+    stamp().map_or(Author::AtLeastOnce, Author::ExactlyOnce)
 }
 
 /// Which topic a committed offset belongs to.
@@ -47,7 +66,8 @@ pub(super) enum Origin {
 
 impl Origin {
     pub fn of(metadata: &str, topic: Option<&TopicId>) -> Self {
-        match (metadata.strip_prefix(VERSION_1), topic) {
+        match (metadata.strip_prefix(VERSION_1).and_then(|rest| rest.split(' ').next()), topic) {
+            (Some(""), _) => Self::Unstated,
             (Some(stamped), Some(id)) if stamped == id.0 => Self::ThisTopic,
             (Some(_), Some(_)) => Self::EarlierTopic,
             (None, _) if metadata.starts_with(MARK) => Self::NewerFormat,
@@ -118,12 +138,25 @@ mod tests {
             ("mqferry/1 topic-id=new", id.as_ref(), Origin::ThisTopic),
             ("mqferry/1 topic-id=old", id.as_ref(), Origin::EarlierTopic),
             ("mqferry/1 topic-id=old", None, Origin::Unstated),
+            ("mqferry/1 topic-id=new state=0a version=7", id.as_ref(), Origin::ThisTopic),
+            ("mqferry/1 topic-id= state=0a version=7", id.as_ref(), Origin::Unstated),
             ("", id.as_ref(), Origin::Unstated),
             ("another program's", id.as_ref(), Origin::Unstated),
             ("mqferry/2 whatever", id.as_ref(), Origin::NewerFormat),
         ] {
             assert_eq!(Origin::of(metadata, id), origin, "{metadata}");
         }
+    }
+
+    #[test]
+    fn an_offset_says_who_committed_it() {
+        let stamp = Stamp { state: StateId(10), version: 7 };
+        let stamped = "mqferry/1 topic-id=new state=000000000000000a version=7";
+        assert_eq!(metadata(TopicId::from_base64("new").as_ref(), Some(&stamp)).unwrap(), stamped);
+        assert_eq!(
+            [stamped, "mqferry/1 topic-id=new", ""].map(author),
+            [Author::ExactlyOnce(stamp), Author::AtLeastOnce, Author::Outsider]
+        );
     }
 
     #[test]

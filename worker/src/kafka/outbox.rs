@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use mqferry_record::Text;
 
-use super::health::Unusable;
 use super::producer::{Delivery, Producer, Receipt, Refusal};
 use super::{ProducerSettings, Record, admin};
 use crate::task::{Context, Pace, Peer, Setback};
@@ -13,11 +12,6 @@ use crate::task::{Context, Pace, Peer, Setback};
 const FLUSH_SLICE: Duration = Duration::from_millis(250);
 /// How long without an acknowledgement before the status says so, or a stopping task gives up.
 const ACKNOWLEDGEMENT_PATIENCE: Duration = Duration::from_secs(2);
-/// How long the brokers get to hear of a topic that was just created.
-const NEW_TOPIC_LOOKS: u32 = 40;
-const NEW_TOPIC_PAUSE: Duration = Duration::from_millis(50);
-/// Explains why a message just under a limit is refused.
-const WITH_OVERHEAD: &str = "with Kafka's record overhead of up to about 100 bytes";
 
 pub(crate) struct Outbox<'a> {
     settings: ProducerSettings,
@@ -75,19 +69,9 @@ impl<'a> Outbox<'a> {
 
     /// Fails while Kafka, or the topic if one is named, is known to be away. Creates the topic if told how.
     pub fn check_ready(&mut self, topic: Option<&Text>) -> Result<(), Setback> {
-        let mut outcome = self.producer()?.check_ready(topic);
-        if let Err(Unusable::Missing(name)) = &outcome
-            && let Some(shape) = self.settings.shape_of(name)?
-        {
-            admin::create_topic(&self.settings, name, shape)?;
-            for _ in 0..NEW_TOPIC_LOOKS {
-                outcome = self.producer()?.check_ready(topic);
-                if !matches!(outcome, Err(Unusable::Missing(_))) || self.context.stop.is_requested() {
-                    break;
-                }
-                self.context.stop.sleep(NEW_TOPIC_PAUSE);
-            }
-        }
+        self.producer()?;
+        let Some(producer) = &mut self.producer else { return Ok(()) };
+        let outcome = producer.prepare(topic, &self.settings, &self.context.stop)?;
         // With records on their way, it is replaced only once they are seen to be stuck.
         if outcome.is_err() && self.sent == 0 && self.producer()?.is_refused() {
             self.discard_producer();
@@ -135,7 +119,7 @@ impl<'a> Outbox<'a> {
                         None if self.letters.is_empty() => {
                             self.one_by_one = false;
                             if std::mem::take(&mut self.suspects_batch_size) {
-                                self.settings.halve_batches();
+                                self.settings.limit_batches(self.settings.batch_bytes() / 2);
                                 self.discard_producer();
                             }
                             return Ok(receipt);
@@ -225,20 +209,9 @@ impl<'a> Outbox<'a> {
 
     fn refuse_first(&mut self, refusal: Refusal) -> Holdup {
         let Letter { tag, record: Record { topic, .. }, .. } = self.letters.remove(0);
-        let why = match refusal {
-            Refusal::TooLargeToSend => format!(
-                "{WITH_OVERHEAD}, it is too large for the producer's max.request.size of {}. Raise \
-                 producer.override.max.request.size, and the topic's max.message.bytes with it",
-                self.settings.max_request_size()
-            ),
-            Refusal::TooLargeForTopic => {
-                self.suspects_batch_size = false;
-                let limit = admin::topic_size_limit(&self.settings, &topic.to_str());
-                let limit = limit.map(|bytes| format!(" of {bytes}")).unwrap_or_default();
-                format!("{WITH_OVERHEAD}, it is too large for the topic's max.message.bytes{limit}")
-            }
-            Refusal::Invalid(cause) | Refusal::Unavailable(cause) => format!("Kafka refuses it: {cause}"),
-        };
+        self.suspects_batch_size &= refusal != Refusal::TooLargeForTopic;
+        let why =
+            refusal.explain(&self.settings, || admin::topic_size_limit(&self.settings, &topic.to_str()));
         Holdup::Refused { tag, topic, why }
     }
 }

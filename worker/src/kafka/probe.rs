@@ -72,6 +72,13 @@ pub(crate) fn probe(spec: &Spec, report: &mut dyn FnMut(Probe)) {
             });
         }
     }
+    if let Some(settings) = spec.exactly_once() {
+        report(find(
+            &settings.offsets_topic.name,
+            Warning,
+            "The connector will try to create it for its markers",
+        ));
+    }
     if let Some(topic) = errors.dead_letter_topic() {
         report(find(
             &topic.name.to_string(),

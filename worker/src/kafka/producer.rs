@@ -12,15 +12,21 @@ use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, DeliveryResult, Producer as _, ProducerContext, PurgeConfig};
 use rdkafka::{ClientContext, Message};
 
-use super::client::Native;
+use super::client::{Handle, Native};
 use super::health::{Health, Unusable, refusal};
 use super::lending::{self, Loan};
-use super::{ProducerSettings, Record};
+use super::{ProducerSettings, Record, admin};
+use crate::task::{Setback, Stop};
 
 /// How long the reporting thread may outlive its producer.
 const REPORT_POLL: Duration = Duration::from_secs(1);
 /// A router can make a new topic every day, or every second.
 const MOST_KNOWN_TOPICS: usize = 1000;
+/// How long the brokers get to hear of a topic that was just created.
+const NEW_TOPIC_LOOKS: u32 = 40;
+const NEW_TOPIC_PAUSE: Duration = Duration::from_millis(50);
+/// Explains why a message just under a limit is refused.
+const WITH_OVERHEAD: &str = "with Kafka's record overhead of up to about 100 bytes";
 
 /// Proof that Kafka has acknowledged every record sent so far. Only [`Producer::flush`] makes one.
 pub(crate) struct Receipt(());
@@ -44,6 +50,24 @@ pub(crate) enum Refusal {
     Invalid(String),
     /// Nothing is wrong with the records.
     Unavailable(String),
+}
+
+impl Refusal {
+    /// For a refusal of one record. `topic_limit` gives its topic's `max.message.bytes`.
+    pub fn explain(self, settings: &ProducerSettings, topic_limit: impl FnOnce() -> Option<usize>) -> String {
+        match self {
+            Self::TooLargeToSend => format!(
+                "{WITH_OVERHEAD}, it is too large for the producer's max.request.size of {}. Raise \
+                 producer.override.max.request.size, and the topic's max.message.bytes with it",
+                settings.max_request_size()
+            ),
+            Self::TooLargeForTopic => {
+                let limit = topic_limit().map(|bytes| format!(" of {bytes}")).unwrap_or_default();
+                format!("{WITH_OVERHEAD}, it is too large for the topic's max.message.bytes{limit}")
+            }
+            Self::Invalid(cause) | Self::Unavailable(cause) => format!("Kafka refuses it: {cause}"),
+        }
+    }
 }
 
 struct Context {
@@ -130,8 +154,31 @@ impl Producer {
         Ok(Self { native, known_topics: None, next_ticket: 0 })
     }
 
+    /// Whether Kafka, and the topic if one is named, can be written to. Creates the topic if `settings` say how.
+    pub fn prepare(
+        &mut self,
+        topic: Option<&Text>,
+        settings: &ProducerSettings,
+        stop: &Stop,
+    ) -> Result<Result<(), Unusable>, Setback> {
+        let mut outcome = self.check_ready(topic);
+        if let Err(Unusable::Missing(name)) = &outcome
+            && let Some(shape) = settings.shape_of(name)?
+        {
+            admin::create_topic(settings, name, shape)?;
+            for _ in 0..NEW_TOPIC_LOOKS {
+                outcome = self.check_ready(topic);
+                if !matches!(outcome, Err(Unusable::Missing(_))) || stop.is_requested() {
+                    break;
+                }
+                stop.sleep(NEW_TOPIC_PAUSE);
+            }
+        }
+        Ok(outcome)
+    }
+
     /// Asks the brokers only at first and after a connection has failed.
-    pub fn check_ready(&mut self, topic: Option<&Text>) -> Result<(), Unusable> {
+    fn check_ready(&mut self, topic: Option<&Text>) -> Result<(), Unusable> {
         let (health, client) = (&self.native.context().health, self.native.client());
         if health.take_disturbed()
             || self.known_topics.as_ref().is_some_and(|known| known.len() > MOST_KNOWN_TOPICS)
@@ -213,7 +260,16 @@ impl Producer {
     }
 
     pub fn explain_delay(&self, topic: &Text) -> String {
-        self.native.context().health.explain(&format!("topic {topic} is not acknowledging records"))
+        self.explain(&format!("topic {topic} is not acknowledging records"))
+    }
+
+    /// `what`, and the latest connection error if there is one.
+    pub fn explain(&self, what: &str) -> String {
+        self.native.context().health.explain(what)
+    }
+
+    pub(super) fn pointer(&self) -> *mut rdkafka::bindings::rd_kafka_t {
+        self.native.pointer()
     }
 
     fn refusal(&self, code: Code) -> Refusal {

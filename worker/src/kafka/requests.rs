@@ -1,8 +1,8 @@
-//! Calls that the `rdkafka` crate lacks: a commit with a time limit, topics' ids, and an admin client's errors.
+//! Calls that the `rdkafka` crate lacks, or hides a part of.
 #![allow(unsafe_code)]
 
 use std::collections::HashMap;
-use std::ffi::{CStr, CString};
+use std::ffi::{CStr, CString, c_void};
 use std::ptr::NonNull;
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use rdkafka::bindings as sys;
 use rdkafka::client::Client;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
-use rdkafka::{ClientContext, TopicPartitionList};
+use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
 use super::health::Health;
 use super::identity::TopicId;
@@ -70,25 +70,134 @@ fn ask(
 
 /// Passes on the connection errors that only a poll would. Not for a client that has records to read.
 pub(super) fn collect_errors(client: &Client<Health>) {
-    // SAFETY: the client outlives the queue, a polled event is the caller's, and each text lives as long as it.
+    while poll(client, sys::rd_kafka_queue_get_main, Duration::ZERO, |_, _| ()).is_some() {}
+}
+
+pub(super) enum Event {
+    /// All below this offset has been read.
+    Reached {
+        partition: i32,
+        next: i64,
+    },
+    Error(Code),
+    Other,
+}
+
+/// Polls a consumer, and shows `add` any record's key and value. The crate's own poll hides the offset of an end.
+pub(super) fn next_event(
+    client: &Client<Health>,
+    timeout: Duration,
+    add: impl FnOnce(&[u8], Option<&[u8]>),
+) -> Option<Event> {
+    poll(client, sys::rd_kafka_queue_get_consumer, timeout, add)
+}
+
+fn poll(
+    client: &Client<Health>,
+    queue_of: unsafe extern "C" fn(*mut sys::rd_kafka_t) -> *mut sys::rd_kafka_queue_t,
+    timeout: Duration,
+    add: impl FnOnce(&[u8], Option<&[u8]>),
+) -> Option<Event> {
+    // SAFETY: the client outlives the queue. A polled event is the caller's, and so is its partition. Each text, and
+    // a message with its key and value of the stated lengths, lives as long as the event.
     unsafe {
-        let queue =
-            Owned::new(sys::rd_kafka_queue_get_main(client.native_ptr()), sys::rd_kafka_queue_destroy);
-        let Some(queue) = queue else { return };
-        while let Some(event) =
-            Owned::new(sys::rd_kafka_queue_poll(queue.get(), 0), sys::rd_kafka_event_destroy)
-        {
-            let (mut facility, mut text, mut level) = (std::ptr::null(), std::ptr::null(), 0);
-            if sys::rd_kafka_event_type(event.get()) == sys::RD_KAFKA_EVENT_ERROR {
+        let queue = Owned::new(queue_of(client.native_ptr()), sys::rd_kafka_queue_destroy)?;
+        let event =
+            Owned::new(sys::rd_kafka_queue_poll(queue.get(), millis(timeout)), sys::rd_kafka_event_destroy)?;
+        let (mut facility, mut text, mut level) = (std::ptr::null(), std::ptr::null(), 0);
+        match (sys::rd_kafka_event_type(event.get()), Code::from(sys::rd_kafka_event_error(event.get()))) {
+            (sys::RD_KAFKA_EVENT_FETCH, _) => {
+                let message = sys::rd_kafka_event_message_next(event.get()).as_ref()?;
+                if let Err(code) = check(message.err) {
+                    return Some(Event::Error(code));
+                }
+                let bytes = |start: *mut c_void, length| {
+                    (!start.is_null()).then(|| std::slice::from_raw_parts(start.cast::<u8>(), length))
+                };
+                add(
+                    bytes(message.key, message.key_len).unwrap_or_default(),
+                    bytes(message.payload, message.len),
+                );
+                return Some(Event::Reached { partition: message.partition, next: message.offset + 1 });
+            }
+            (sys::RD_KAFKA_EVENT_ERROR, Code::PartitionEOF) => {
+                let end = sys::rd_kafka_event_topic_partition(event.get());
+                let end = Owned::new(end, sys::rd_kafka_topic_partition_destroy)?;
+                return Some(Event::Reached { partition: (*end.get()).partition, next: (*end.get()).offset });
+            }
+            (sys::RD_KAFKA_EVENT_ERROR, code) => {
                 let reason = CStr::from_ptr(sys::rd_kafka_event_error_string(event.get())).to_string_lossy();
-                client
-                    .context()
-                    .error(KafkaError::Global(sys::rd_kafka_event_error(event.get()).into()), &reason);
-            } else if sys::rd_kafka_event_log(event.get(), &mut facility, &mut text, &mut level) == 0 {
+                client.context().error(KafkaError::Global(code), &reason);
+                return Some(Event::Error(code));
+            }
+            _ if sys::rd_kafka_event_log(event.get(), &mut facility, &mut text, &mut level) == 0 => {
                 let [facility, text] = [facility, text].map(|text| CStr::from_ptr(text).to_string_lossy());
                 client.context().log(RDKafkaLogLevel::Info, &facility, &text);
             }
+            _ => {}
         }
+        Some(Event::Other)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Isolation {
+    /// It ends where the first open transaction begins.
+    Committed,
+    Uncommitted,
+}
+
+fn admin_options(
+    client: &Client<Health>,
+    operation: sys::rd_kafka_admin_op_t,
+    timeout: Duration,
+) -> Result<Owned<sys::rd_kafka_AdminOptions_t>, Code> {
+    let mut complaint = [0; 128];
+    // SAFETY: the options are the caller's, and `complaint` has the length that is passed.
+    unsafe {
+        let options = sys::rd_kafka_AdminOptions_new(client.native_ptr(), operation);
+        let options = Owned::new(options, sys::rd_kafka_AdminOptions_destroy).ok_or(Code::Fail)?;
+        let (text, length) = (complaint.as_mut_ptr(), complaint.len());
+        check(sys::rd_kafka_AdminOptions_set_request_timeout(options.get(), millis(timeout), text, length))?;
+        Ok(options)
+    }
+}
+
+/// Whatever the client's own `isolation.level`.
+pub(super) fn end_offset(
+    client: &Client<Health>,
+    topic: &str,
+    partition: i32,
+    isolation: Isolation,
+    timeout: Duration,
+) -> Result<i64, Code> {
+    let mut list = TopicPartitionList::new();
+    list.add_partition_offset(topic, partition, Offset::End).map_err(|_| Code::InvalidTopic)?;
+    let level = match isolation {
+        Isolation::Committed => sys::rd_kafka_IsolationLevel_t::RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED,
+        Isolation::Uncommitted => sys::rd_kafka_IsolationLevel_t::RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED,
+    };
+    let answer = ask(client, timeout, |queue| {
+        let options =
+            admin_options(client, sys::rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_LISTOFFSETS, timeout)?;
+        // SAFETY: all are live, an error is the caller's, and the request copies what it is given.
+        unsafe {
+            let error = sys::rd_kafka_AdminOptions_set_isolation_level(options.get(), level);
+            Owned::new(error, sys::rd_kafka_error_destroy).map_or(Ok(()), |_| Err(Code::Fail))?;
+            sys::rd_kafka_ListOffsets(client.native_ptr(), list.ptr(), options.get(), queue);
+        }
+        Ok(())
+    })?;
+    // SAFETY: each pointer is checked, and lives as long as the event.
+    unsafe {
+        let (result, mut count) = (sys::rd_kafka_event_ListOffsets_result(answer.get()), 0);
+        let infos =
+            sys::rd_kafka_ListOffsets_result_infos(result.as_ref().ok_or(Code::BadMessage)?, &mut count);
+        let info = infos.as_ref().filter(|_| count == 1).ok_or(Code::BadMessage)?;
+        let found =
+            sys::rd_kafka_ListOffsetsResultInfo_topic_partition(*info).as_ref().ok_or(Code::BadMessage)?;
+        check(found.err)?;
+        if found.offset < 0 { Err(Code::OffsetNotAvailable) } else { Ok(found.offset) }
     }
 }
 
@@ -136,19 +245,12 @@ pub(super) fn topic_ids(
     let mut pointers: Vec<_> = names.iter().map(|name| name.as_ptr()).collect();
     let answer = ask(client, timeout, |queue| {
         let (native, mut complaint) = (client.native_ptr(), [0; 128]);
-        let operation = sys::rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS;
+        let options =
+            admin_options(client, sys::rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_DESCRIBETOPICS, timeout)?;
         // SAFETY: each call copies what it is given, and `complaint` has the length that is passed.
         unsafe {
             let names = sys::rd_kafka_TopicCollection_of_topic_names(pointers.as_mut_ptr(), pointers.len());
             let names = Owned::new(names, sys::rd_kafka_TopicCollection_destroy).ok_or(Code::Fail)?;
-            let options = sys::rd_kafka_AdminOptions_new(native, operation);
-            let options = Owned::new(options, sys::rd_kafka_AdminOptions_destroy).ok_or(Code::Fail)?;
-            check(sys::rd_kafka_AdminOptions_set_request_timeout(
-                options.get(),
-                millis(timeout),
-                complaint.as_mut_ptr(),
-                complaint.len(),
-            ))?;
             if let Some(broker) = broker {
                 check(sys::rd_kafka_AdminOptions_set_broker(
                     options.get(),

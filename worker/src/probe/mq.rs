@@ -11,9 +11,7 @@ use crate::needs::MqNeed;
 use crate::spec::Spec;
 
 pub(super) fn probe(connector: &Validated, mqi: &Mqi, report: &mut dyn FnMut(Probe)) {
-    let endpoint = connector.endpoint();
-    let members = endpoint.members().into_iter().map(|member| member.endpoint).collect::<Option<Vec<_>>>();
-    let places = members.filter(|members| !members.is_empty()).unwrap_or_else(|| endpoint.each_address());
+    let places = connector.endpoint().places();
     let needs_all = check_coverage(connector, report);
 
     let (mut silent, mut any_answered) = (Vec::new(), false);
@@ -48,7 +46,7 @@ pub(super) fn probe(connector: &Validated, mqi: &Mqi, report: &mut dyn FnMut(Pro
 /// Whether the connector reads a uniform cluster, whose every queue manager must answer.
 fn check_coverage(connector: &Validated, report: &mut dyn FnMut(Probe)) -> bool {
     let Spec::Source(source) = &connector.spec else { return false };
-    if source.input.destination.topic_string().is_some() {
+    if source.input.destination.topic_string().is_some() || source.exactly_once.is_some() {
         return false;
     }
     let count = match cluster_of(&source.endpoint) {
@@ -80,7 +78,28 @@ impl Visit<'_> {
                 self.try_context(destination, *access, may_put, Failed);
             }
             MqNeed::DeadLetters(destination) => self.try_forwarding("dead-letter ", destination),
+            MqNeed::Browse(destination) => self.try_access("browse", destination, Access::Browse, "BROWSE"),
+            MqNeed::State(destination) => {
+                if self.try_putting("state ", destination).is_some() {
+                    self.try_access("browse state", destination, Access::Browse, "BROWSE");
+                    self.try_access("get from state", destination, Access::GetShared, "GET");
+                }
+                let manager = self.connection.manager();
+                self.note("identify the queue manager", manager, Failed, self.grants.on_queue_manager("INQ"));
+            }
         }
+    }
+
+    /// A queue that a running connector has to itself is no fault.
+    fn try_access(&mut self, what: &str, destination: &Destination, access: Access, authority: &str) {
+        let outcome = self.may_open(destination, access);
+        let if_not = if outcome.as_ref().is_err_and(MqError::is_in_use) { Warning } else { Failed };
+        self.note(
+            &format!("{what} {}", describe(destination)),
+            outcome,
+            if_not,
+            self.grants.on(destination, authority),
+        );
     }
 
     /// `grant` is shown if the outcome is a lack of authority.

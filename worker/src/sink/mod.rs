@@ -1,11 +1,14 @@
-//! Kafka to MQ, at least once: offsets advance only after the MQ commit.
+//! Kafka to MQ. Offsets advance only after the MQ commit, and with a state queue that commit moves the markers.
 
+mod markers;
 mod pending;
+mod putting;
 mod setting_aside;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
+use markers::{Attachment, Markers};
 use mqferry_mq::{Connection, MqError, Put, Queue, Remedy};
 use mqferry_record::DataError;
 use pending::{Entry, Fate};
@@ -20,6 +23,8 @@ use crate::task::{Backoff, Context, Pace, Peer, Setback, Transfer};
 
 /// How long an idle task takes to stop.
 const POLL_SLICE: Duration = Duration::from_millis(500);
+/// While the consumer is about to ask where to start.
+const FIRST_POLL_SLICE: Duration = Duration::from_millis(20);
 /// An idle task makes no MQ call of its own accord, and would not notice that MQ is gone or quiescing.
 const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 /// A queue that is full for less than this is not worth a change of status.
@@ -43,12 +48,16 @@ pub(crate) struct Sink<'a> {
     /// Asynchronous puts do not say which message failed, so after a failure each put waits for its answer.
     mode: Put,
     mq_seen_at: Instant,
+    markers: Option<Markers<'a>>,
+    /// Lowered if a batch leaves no room for its markers in a unit of work.
+    most_per_commit: usize,
 }
 
 /// A session, with each of the flow's destinations open.
 struct Outlet<'a> {
     session: Session<'a>,
     queues: Vec<Queue>,
+    attachment: Option<Attachment>,
 }
 
 impl Outlet<'_> {
@@ -61,14 +70,24 @@ impl Outlet<'_> {
 
 impl Transfer for Sink<'_> {
     fn step(&mut self) -> Result<(), Setback> {
+        if self.markers.as_ref().is_some_and(|markers| markers.is_outdated) {
+            self.pending.clear();
+            self.outbox.clear();
+            (self.consumer, self.read_error) = (None, None);
+        }
+        if let (None, Some(markers)) = (&self.consumer, &mut self.markers) {
+            markers.forget();
+        }
         self.session.take_if(|outlet| self.link.is_outdated(&outlet.session));
         let mut outlet = self.session.take().map_or_else(|| self.connect(), Ok)?;
         let outcome =
             self.prepare_dead_letter_topic().and_then(|()| self.take_consumer()).and_then(|consumer| {
-                if self.pending.is_empty() {
-                    self.read(&consumer);
-                }
-                let delivered = self.deliver(&mut outlet, &consumer);
+                let delivered = self.locate(&mut outlet, &consumer).and_then(|()| {
+                    if self.pending.is_empty() {
+                        self.read(&consumer);
+                    }
+                    self.deliver(&mut outlet, &consumer)
+                });
                 // A spent consumer is dropped only with nothing pending: its successor starts from the offsets.
                 let hindrance = match delivered {
                     Ok(()) if self.pending.is_empty() => {
@@ -97,6 +116,8 @@ impl<'a> Sink<'a> {
             context: link.context,
             outbox: Outbox::new(spec.producer.clone(), link.context),
             has_dead_letter_topic: false,
+            markers: spec.exactly_once.as_ref().map(|settings| Markers::new(spec, settings, link.context)),
+            most_per_commit: usize::MAX,
             link,
             session: None,
             consumer: None,
@@ -108,11 +129,33 @@ impl<'a> Sink<'a> {
         }
     }
 
-    fn connect(&self) -> Result<Outlet<'a>, Setback> {
-        let (session, queues) = self
-            .link
-            .open(|mq| self.spec.flow.destinations().map(|to| mq.open(to, self.spec.access)).collect())?;
-        Ok(Outlet { session, queues })
+    fn connect(&mut self) -> Result<Outlet<'a>, Setback> {
+        let spec = self.spec;
+        let open =
+            |mq: &mut Connection| spec.flow.destinations().map(|to| mq.open(to, spec.access)).collect();
+        let Some(markers) = &mut self.markers else {
+            let (session, queues) = self.link.open(open)?;
+            return Ok(Outlet { session, queues, attachment: None });
+        };
+        let (mut session, attachment) = markers.attach(&self.link).map_err(|halt| markers.explain(halt))?;
+        let queues: Vec<Queue> = session.call(open)?;
+        if queues.iter().any(|queue| attachment.shelf.is_same_as(queue)) {
+            return Err(Setback::Fail(
+                "The state queue is an alias of another queue of this connector".into(),
+            ));
+        }
+        Ok(Outlet { session, queues, attachment: Some(attachment) })
+    }
+
+    fn locate(&mut self, outlet: &mut Outlet, consumer: &Consumer) -> Result<(), Setback> {
+        let (Some(markers), Some(attachment)) = (&mut self.markers, &mut outlet.attachment) else {
+            return Ok(());
+        };
+        let Err(halt) = markers.locate(&mut outlet.session, attachment, consumer) else { return Ok(()) };
+        if !outlet.session.is_in_doubt() {
+            outlet.session.call(Connection::back_out)?;
+        }
+        Err(markers.explain(halt))
     }
 
     fn take_consumer(&mut self) -> Result<Consumer, Setback> {
@@ -124,6 +167,7 @@ impl<'a> Sink<'a> {
                     &self.spec.topics,
                     self.share,
                     self.seen_topics.clone(),
+                    self.markers.is_some(),
                 )
                 .map_err(|cause| {
                     Setback::wait(
@@ -139,7 +183,8 @@ impl<'a> Sink<'a> {
 
     /// Takes what has arrived, and never waits for a batch to fill.
     fn read(&mut self, consumer: &Consumer) {
-        let (mut wait, mut bytes) = (POLL_SLICE, 0);
+        let is_starting = self.markers.as_ref().is_some_and(Markers::is_starting);
+        let (mut wait, mut bytes) = (if is_starting { FIRST_POLL_SLICE } else { POLL_SLICE }, 0);
         while self.pending.len() < self.spec.consumer.poll_records()
             && bytes < BATCH_BYTES
             && self.read_error.is_none()
@@ -155,6 +200,11 @@ impl<'a> Sink<'a> {
     }
 
     fn admit(&mut self, position: Position, stored: Record) {
+        match self.markers.as_mut().map_or(Ok(true), |markers| markers.admits(position)) {
+            Ok(true) => {}
+            Ok(false) => return,
+            Err(setback) => return self.read_error = Some(setback),
+        }
         let convert = || self.spec.flow.run(&stored, position.offset, &mut ());
         let attempt = self.spec.errors.retry.attempt(&self.context.stop, convert);
         let mut entry = Entry { position, stored, fate: Fate::Done(Diversion::Filtered) };
@@ -185,12 +235,9 @@ impl<'a> Sink<'a> {
         }
         let (mut backoff, mut first_refused_at) = (Backoff::QUEUE, None);
         while self.await_dead_letters()? && !self.pending.is_empty() && !self.context.stop.is_requested() {
-            let (committed, refusal) = match self.mode {
-                Put::Asynchronous => self.put_all(outlet)?,
-                Put::Synchronous => self.put_until_refused(outlet)?,
-            };
+            let (committed, refusal) = self.put(outlet, consumer)?;
             if committed > 0 {
-                self.finish(committed, consumer);
+                self.let_go(committed);
                 backoff.reset();
             }
             let Some(error) = refusal else { break };
@@ -216,41 +263,14 @@ impl<'a> Sink<'a> {
     }
 
     /// Lets go of the first `count` pending records, which MQ has committed or which need no put.
-    fn finish(&mut self, count: usize, consumer: &Consumer) {
+    fn let_go(&mut self, count: usize) {
         let (mut tally, mut topics) = (Tally::default(), BTreeMap::new());
-        consumer.delivered(self.pending.drain(..count).map(|entry| {
+        for entry in self.pending.drain(..count) {
             entry.count(&mut tally);
             topics.entry(entry.position.topic).or_insert(entry.stored.topic);
-            entry.position
-        }));
+        }
         topics.values().for_each(|topic| self.context.used_topic(&topic.to_str()));
         self.context.monitor.moved(&tally);
         self.mq_seen_at = Instant::now();
-    }
-
-    /// Commits every pending message, or none and says why.
-    fn put_all(&self, outlet: &mut Outlet) -> Result<(usize, Option<MqError>), MqError> {
-        let outcome = self.pending.iter().try_for_each(|entry| outlet.put(entry, Put::Asynchronous));
-        match outcome.and_then(|()| outlet.session.call(Connection::commit)) {
-            Ok(()) => Ok((self.pending.len(), None)),
-            Err(error) if outlet.session.is_in_doubt() => Err(error),
-            // Later puts may have succeeded, and committing them would break the order.
-            Err(error) => outlet.session.call(Connection::back_out).map(|()| (0, Some(error))),
-        }
-    }
-
-    /// Commits the pending messages up to the first that the queue refuses.
-    fn put_until_refused(&self, outlet: &mut Outlet) -> Result<(usize, Option<MqError>), MqError> {
-        let mut accepted = 0;
-        let refusal = self
-            .pending
-            .iter()
-            .try_for_each(|entry| outlet.put(entry, Put::Synchronous).map(|()| accepted += 1));
-        match refusal {
-            Err(error) if outlet.session.is_in_doubt() => return Err(error),
-            _ if accepted > 0 => outlet.session.call(Connection::commit)?,
-            _ => {}
-        }
-        Ok((accepted, refusal.err()))
     }
 }

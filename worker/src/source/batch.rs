@@ -40,6 +40,10 @@ pub(super) enum Fate {
 }
 
 impl Fate {
+    pub fn has_record(&self) -> bool {
+        matches!(self, Self::Record(_) | Self::DeadLetterRecord(_))
+    }
+
     /// Whether MQ may let go of the message, once the outbox is empty.
     pub fn is_final(&self) -> bool {
         !matches!(self, Self::Open | Self::ForDeadLetterQueue(_) | Self::ForBackoutQueue(_))
@@ -70,8 +74,17 @@ impl Batch {
     }
 
     pub fn tally(&self) -> Tally {
+        Self::tally_of(self.entries.iter())
+    }
+
+    /// For a batch whose records are counted later, when Kafka commits them.
+    pub fn tally_without_records(&self) -> Tally {
+        Self::tally_of(self.entries.iter().filter(|entry| !entry.fate.has_record()))
+    }
+
+    fn tally_of<'e>(entries: impl Iterator<Item = &'e Entry>) -> Tally {
         let mut tally = Tally::default();
-        for Entry { message, fate } in &self.entries {
+        for Entry { message, fate } in entries {
             match fate {
                 Fate::Filtered => tally.divert(Diversion::Filtered),
                 Fate::Skipped => tally.divert(Diversion::Skipped),
@@ -104,7 +117,7 @@ pub(super) struct Rerun {
 impl Rerun {
     pub fn of(mut entries: Vec<Entry>, ahead: usize) -> Self {
         entries.truncate(ahead);
-        entries.retain(|entry| matches!(entry.fate, Fate::Record(_) | Fate::DeadLetterRecord(_)));
+        entries.retain(|entry| entry.fate.has_record());
         Self { messages: ahead, acknowledged: entries.into() }
     }
 

@@ -10,7 +10,7 @@ use super::{Source, Trouble, Work};
 use crate::link::Session;
 use crate::task::{Pace, Peer, Setback};
 
-impl Source<'_> {
+impl<C> Source<'_, C> {
     /// JMS moves a message once it has been backed out `BOTHRESH` times, and so moves the rest of its batch too.
     /// Here the count is not looked at: a message is poison because it cannot pass, which no retry would change.
     pub(super) fn treat_as_poison(

@@ -1,36 +1,46 @@
-//! MQ to Kafka, at least once: MQ is committed only after Kafka has acknowledged every record.
+//! MQ to Kafka: how a batch is got and converted. Its two ways on from there have a module each.
 
+mod at_least_once;
 mod batch;
+mod carrier;
+mod courier;
+mod dispatch;
+mod drain;
 mod forwarding;
 mod setting_aside;
+mod staging;
 
 use std::time::{Duration, Instant};
 
+pub(crate) use at_least_once::AtLeastOnce;
 use batch::{Batch, Blocker, Entry, Fate, Rerun};
-use mqferry_mq::{Connection, Message, MqError, Queue, Remedy};
+use carrier::Carrier;
+pub(crate) use courier::decode;
+pub(crate) use drain::Couriers;
+use mqferry_mq::{Connection, Input, Message, MqError, Queue, Remedy};
 use mqferry_record::DataError;
+pub(crate) use staging::Staging;
 
 use crate::errors::{Attempt, Tolerance};
 use crate::flow::Place;
-use crate::kafka::{Holdup, Outbox, Receipt};
+use crate::kafka::Holdup;
 use crate::link::{Link, Session};
 use crate::spec::SourceSpec;
-use crate::task::{Context, Pace, Peer, Setback, Transfer};
+use crate::task::{Context, Pace, Peer, Setback};
 
 /// MQGET cannot be interrupted, so this is how long an idle task takes to stop.
 const GET_SLICE: Duration = Duration::from_millis(500);
 
-pub(crate) struct Source<'a> {
+struct Source<'a, C> {
     spec: &'a SourceSpec,
     context: &'a Context,
     link: Link<'a>,
-    outbox: Outbox<'a>,
-    work: Option<Work<'a>>,
+    carrier: C,
+    /// The spec's, unless that leaves no room in a unit of work.
+    batch_size: usize,
     rerun: Option<Rerun>,
     has_dead_letter_topic: bool,
     has_met_segments: bool,
-    /// A subscription that is not durable may hold messages, which disconnecting would discard.
-    may_lose_backlog: bool,
 }
 
 /// The batch lives and dies with the connection whose unit of work holds its messages.
@@ -53,49 +63,35 @@ impl<T: Into<Setback>> From<T> for Trouble {
     }
 }
 
-impl Transfer for Source<'_> {
-    fn step(&mut self) -> Result<(), Setback> {
-        self.work.take_if(|work| {
-            work.batch.is_empty() && !self.may_lose_backlog && self.link.is_outdated(&work.session)
-        });
-        let mut work = self.work.take().map_or_else(|| self.connect(), Ok)?;
-        let outcome = self.move_batch(&mut work);
-        if work.session.is_in_doubt() || matches!(outcome, Err(Trouble::Stopping)) {
-            self.outbox.clear();
-        } else {
-            self.work = Some(work);
-        }
-        match outcome {
-            Ok(()) | Err(Trouble::Stopping) => Ok(()),
-            Err(Trouble::Setback(setback)) => Err(setback),
-        }
-    }
-}
-
-impl<'a> Source<'a> {
-    pub fn new(spec: &'a SourceSpec, link: Link<'a>) -> Self {
-        let (context, outbox) = (link.context, Outbox::new(spec.producer.clone(), link.context));
+impl<'a, C: Carrier> Source<'a, C> {
+    fn new(spec: &'a SourceSpec, link: Link<'a>, carrier: C) -> Self {
         Self {
             spec,
-            context,
+            context: link.context,
             link,
-            outbox,
-            work: None,
+            carrier,
+            batch_size: spec.batch_size,
             rerun: None,
             has_dead_letter_topic: false,
             has_met_segments: false,
-            may_lose_backlog: false,
         }
     }
 
-    fn connect(&self) -> Result<Work<'a>, Setback> {
-        let (session, (input, dead_letter_queue)) = self.link.open(|mq| {
-            let dead_letter_queue = match &self.spec.errors.tolerance {
-                Tolerance::Queue(queue) => Some(mq.open_for_forwarding(queue)?),
-                _ => None,
-            };
-            Ok((mq.open_input(&self.spec.input)?, dead_letter_queue))
-        })?;
+    /// The input, and any dead-letter queue.
+    fn open(
+        &self,
+        mq: &mut Connection,
+        open_input: fn(&mut Connection, &Input) -> Result<Queue, MqError>,
+    ) -> Result<(Queue, Option<Queue>), MqError> {
+        let dead_letter_queue = match &self.spec.errors.tolerance {
+            Tolerance::Queue(queue) => Some(mq.open_for_forwarding(queue)?),
+            _ => None,
+        };
+        Ok((open_input(mq, &self.spec.input)?, dead_letter_queue))
+    }
+
+    fn begin_work(&self, session: Session<'a>, queues: (Queue, Option<Queue>)) -> Result<Work<'a>, Setback> {
+        let (input, dead_letter_queue) = queues;
         if dead_letter_queue.as_ref().is_some_and(|queue| queue.is_same_as(&input)) {
             return Err(Setback::Fail(
                 "errors.deadletterqueue.queue.name leads to the queue that the source reads".into(),
@@ -108,24 +104,31 @@ impl<'a> Source<'a> {
         Ok(work)
     }
 
-    fn move_batch(&mut self, work: &mut Work) -> Result<(), Trouble> {
-        if work.batch.is_empty() {
-            self.may_lose_backlog = self.spec.input.is_fleeting();
-            self.prepare_kafka()?;
-            self.fill(work)?;
-            self.may_lose_backlog &= !work.batch.is_empty();
-        } else if !work.batch.entries.is_empty() {
+    /// Goes on with a batch that had to wait.
+    fn resume(&mut self, work: &mut Work) -> Result<(), Trouble> {
+        if !work.batch.entries.is_empty() {
             // Only the first message of a batch waits for room on a queue.
             self.forward(work, 0)?;
             self.drop_letters_behind_blocker(&work.batch, 0);
         }
+        Ok(())
+    }
+
+    /// Gives a batch that may be committed. One that may not is backed out.
+    fn settle(&mut self, work: &mut Work) -> Result<Option<(Batch, C::Settled)>, Trouble> {
         if work.batch.is_empty() {
-            return Ok(());
+            return Ok(None);
         }
-        let receipt = self.await_receipt(work)?;
+        let settled = self.await_carrier(work)?;
         let mut batch = std::mem::take(&mut work.batch);
         let Some(Blocker { index, cause }) = batch.blocker.take() else {
-            return self.commit(&mut work.session, &batch, receipt);
+            if batch.entries.iter().all(|entry| entry.fate.is_final()) {
+                return Ok(Some((batch, settled)));
+            }
+            return Err(Setback::Fail(
+                "A bug in mqferry left a message unsettled. Its batch is backed out".into(),
+            )
+            .into());
         };
         work.session.call(Connection::back_out)?;
         match (index, cause) {
@@ -135,16 +138,18 @@ impl<'a> Source<'a> {
             }
             (0, Some(cause)) => return Err(Setback::Fail(cause).into()),
             (0, None) => {}
-            _ => self.rerun = Some(Rerun::of(batch.entries, index)),
+            _ => {
+                self.rerun = Some(Rerun::of(if C::SENDS_AT_ONCE { batch.entries } else { Vec::new() }, index))
+            }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// For when every message ahead of `index` is settled, and that one has no letter in the outbox.
     fn drop_letters_behind_blocker(&mut self, batch: &Batch, index: usize) {
-        let has_letter = matches!(batch.entries[index].fate, Fate::Record(_) | Fate::DeadLetterRecord(_));
+        let has_letter = batch.entries[index].fate.has_record();
         if !has_letter && batch.blocker.as_ref().is_some_and(|blocker| blocker.index <= index + 1) {
-            self.outbox.clear();
+            self.carrier.clear();
         }
     }
 
@@ -152,7 +157,7 @@ impl<'a> Source<'a> {
     fn prepare_kafka(&mut self) -> Result<(), Setback> {
         let flow = &self.spec.flow;
         // Asking for a topic can create it, and a router may never write to this one.
-        self.outbox.check_ready(Some(&flow.topic).filter(|_| !flow.stages.routes()))?;
+        self.carrier.check_ready(Some(&flow.topic).filter(|_| !flow.stages.routes()))?;
         if let Some(topic) = self.spec.errors.dead_letter_topic().filter(|_| !self.has_dead_letter_topic) {
             topic.ensure(&self.spec.producer)?;
             self.has_dead_letter_topic = true;
@@ -160,10 +165,11 @@ impl<'a> Source<'a> {
         Ok(())
     }
 
-    fn fill(&mut self, work: &mut Work) -> Result<(), Trouble> {
+    /// `wait` is for the first message.
+    fn fill(&mut self, work: &mut Work, mut wait: Duration) -> Result<(), Trouble> {
         let mut rerun = self.rerun.take();
-        let limit = rerun.as_ref().map_or(self.spec.batch_size, |rerun| rerun.messages);
-        let (mut wait, mut started) = (GET_SLICE, None);
+        let limit = rerun.as_ref().map_or(self.batch_size, |rerun| rerun.messages);
+        let mut started = None;
         while work.batch.has_room(limit) {
             let Work { session, input, batch, .. } = work;
             let message = match self.get(session, input, wait) {
@@ -229,7 +235,7 @@ impl<'a> Source<'a> {
         };
         let Some(record) = record else { return Ok(()) };
         work.batch.held_bytes += record.size().saturating_sub(work.batch.entries[index].message.data.len());
-        self.outbox.push(index, record);
+        self.carrier.push(index, record);
         Ok(())
     }
 
@@ -250,11 +256,11 @@ impl<'a> Source<'a> {
         Ok(None)
     }
 
-    /// The receipt covers every record of the batch, or every one ahead of its blocker.
-    fn await_receipt(&mut self, work: &mut Work) -> Result<Receipt, Trouble> {
+    /// Covers every record of the batch, or every one ahead of its blocker.
+    fn await_carrier(&mut self, work: &mut Work) -> Result<C::Settled, Trouble> {
         loop {
-            let (index, topic, why) = match self.outbox.settle() {
-                Ok(receipt) => return Ok(receipt),
+            let (index, topic, why) = match self.carrier.settle() {
+                Ok(settled) => return Ok(settled),
                 Err(Holdup::Setback(setback)) => return Err(setback.into()),
                 Err(Holdup::Stopping) => return Err(Trouble::Stopping),
                 Err(Holdup::Refused { tag, topic, why }) => (tag, topic, why),
@@ -265,23 +271,10 @@ impl<'a> Source<'a> {
             } else if let Some(letter) =
                 self.set_aside(work, index, &Place::PRODUCE.fault(DataError::new(why)))?
             {
-                self.outbox.replace_refused(index, letter);
+                self.carrier.replace_refused(index, letter);
             }
             self.drop_letters_behind_blocker(&work.batch, index);
         }
-    }
-
-    fn commit(&self, session: &mut Session, batch: &Batch, _: Receipt) -> Result<(), Trouble> {
-        if !batch.entries.iter().all(|entry| entry.fate.is_final()) {
-            return Err(Setback::Fail(
-                "A bug in mqferry left a message unsettled. Its batch is backed out".into(),
-            )
-            .into());
-        }
-        session.call(Connection::commit)?;
-        batch.topics().iter().for_each(|topic| self.context.used_topic(topic));
-        self.context.monitor.moved(&batch.tally());
-        Ok(())
     }
 }
 

@@ -10,7 +10,7 @@ use crate::errors::Tolerance;
 use crate::flow::Fault;
 use crate::kafka::Record;
 
-impl Source<'_> {
+impl<C> Source<'_, C> {
     /// Gives the dead letter, if there is one to send.
     pub(super) fn set_aside(
         &self,

@@ -48,15 +48,33 @@ pub(crate) type Reporter = Box<dyn Fn(Report) + Send + Sync>;
 /// Hears of a connector and a topic after each batch that it has moved, so it must be quick.
 pub type TopicObserver = Arc<dyn Fn(&str, &str) + Send + Sync>;
 
+/// Asks a quorum whether this run of the task is still wanted here. It blocks for some seconds at most.
+pub type Confirmation = Arc<dyn Fn() -> bool + Send + Sync>;
+
 /// What a task's code needs from around it.
+#[derive(Clone)]
 pub(crate) struct Context {
     pub id: TaskId,
     pub stop: Arc<Stop>,
     pub monitor: Arc<Monitor>,
     topic_observer: Option<TopicObserver>,
+    confirmation: Confirmation,
 }
 
 impl Context {
+    pub fn new(
+        id: TaskId,
+        monitor: Arc<Monitor>,
+        topic_observer: Option<TopicObserver>,
+        confirmation: Confirmation,
+    ) -> Self {
+        Self { id, stop: Arc::default(), monitor, topic_observer, confirmation }
+    }
+
+    pub fn is_still_assigned(&self) -> bool {
+        (self.confirmation)()
+    }
+
     pub fn used_topic(&self, topic: &str) {
         if let Some(observer) = &self.topic_observer {
             observer(&self.id.connector, &self.monitor.public_topic(topic));
@@ -68,6 +86,9 @@ impl Context {
 pub(crate) trait Transfer {
     /// Moves at most one batch, and returns within about a second unless MQ is silent.
     fn step(&mut self) -> Result<(), Setback>;
+
+    /// Called after the last step, whether the task stops or fails.
+    fn finish(&mut self) {}
 }
 
 /// Steps until the task is asked to stop, or fails.
@@ -94,9 +115,13 @@ pub(crate) fn drive(
                     Pace::Exactly(pause) => pause,
                 });
             }
-            Err(Setback::Fail(cause)) => return Err(cause),
+            Err(Setback::Fail(cause)) => {
+                transfer.finish();
+                return Err(cause);
+            }
         }
     }
+    transfer.finish();
     Ok(())
 }
 
@@ -141,13 +166,11 @@ pub struct TaskHandle {
 impl TaskHandle {
     /// Runs `work` on a thread of its own, because MQI calls block.
     pub(crate) fn spawn(
-        id: TaskId,
-        monitor: Arc<Monitor>,
-        topic_observer: Option<TopicObserver>,
+        context: Context,
         work: impl FnOnce(&Context) -> Result<(), String> + Send + 'static,
     ) -> Self {
-        let (stop, (running, ended)) = (Arc::new(Stop::default()), oneshot::channel());
-        let context = Context { id, stop: stop.clone(), monitor: monitor.clone(), topic_observer };
+        let (stop, monitor, (running, ended)) =
+            (context.stop.clone(), context.monitor.clone(), oneshot::channel());
         let run = move || {
             let _until_the_thread_ends: oneshot::Sender<()> = running;
             let outcome =

@@ -99,9 +99,8 @@ fn one_tasks_reconnect_brings_every_task_to_the_new_certificate() {
     let tasks = [("source", 0, source(&keys)), ("source", 1, source(&keys)), ("sink", 0, sink(&keys))].map(
         |(name, task, config)| {
             let reports = reports.clone();
-            worker.start(TaskId { connector: name.into(), task }, &config, move |report| {
-                reports.lock().push(report)
-            })
+            let report = move |report| reports.lock().push(report);
+            worker.start(TaskId { connector: name.into(), task }, &config, report, Arc::new(|| true))
         },
     );
     wait::until_true("three connections", || seam.calls().len() == 3);

@@ -50,7 +50,8 @@ impl Duties {
                     partitions.retain(|partition| !self.owned.contains_key(&(topic, *partition)));
                     self.ids.insert(topic, id.clone());
                     if !partitions.is_empty() {
-                        let offsets = self.start_offsets(topic, id.as_ref(), &partitions)?;
+                        let find = if self.has_markers { Self::ask_task } else { Self::start_offsets };
+                        let offsets = find(self, topic, id.as_ref(), &partitions)?;
                         // This fixes where `latest` started, and the broker refuses it while the group has members.
                         self.commit(&offsets)?;
                         starts.extend(offsets);
@@ -120,6 +121,25 @@ impl Duties {
         true
     }
 
+    /// Whatever appears after the task's first look is newer than the task, so none of it may be skipped.
+    pub(super) fn fresh_start(&self, name: &str, is_new_topic: bool) -> Option<Offset> {
+        if is_new_topic || self.seen.contains(name) { Some(Offset::Beginning) } else { self.first_start }
+    }
+
+    pub(super) fn look_up(&self, topic: usize, partitions: &[i32], place: Offset) -> Result<Offsets, String> {
+        let found = self
+            .list(partitions.iter().map(|id| ((topic, *id), place)))
+            .and_then(|list| read(&self.native.offsets_for_times(list, REQUEST_TIMEOUT)?))
+            .map_err(|error| self.explain(&error))?;
+        if found.len() < partitions.len() {
+            return Err(format!(
+                "the offsets at which topic {} starts are not available",
+                self.topics[topic].name
+            ));
+        }
+        Ok(found.into_iter().map(|(partition, (next, _))| ((topic, partition), next)).collect())
+    }
+
     fn start_offsets(
         &self,
         topic: usize,
@@ -149,27 +169,17 @@ impl Duties {
                 }
             }
         }
-        let fresh: Vec<_> =
-            partitions.iter().map(|id| (topic, *id)).filter(|at| !offsets.contains_key(at)).collect();
+        let fresh =
+            Vec::from_iter(partitions.iter().copied().filter(|id| !offsets.contains_key(&(topic, *id))));
         if fresh.is_empty() {
             return Ok(offsets);
         }
-        // Whatever appears after the task's first look is newer than the task, so none of it may be skipped.
-        let start =
-            if is_new_topic || self.seen.contains(name) { Some(Offset::Beginning) } else { self.first_start };
-        let Some(start) = start else {
+        let Some(start) = self.fresh_start(name, is_new_topic) else {
             return fail(format!(
                 "Group {group} has no offset for topic {name}, and auto.offset.reset is none"
             ));
         };
-        let found = self
-            .list(fresh.into_iter().map(|at| (at, start)))
-            .and_then(|list| read(&self.native.offsets_for_times(list, REQUEST_TIMEOUT)?))
-            .map_err(|error| self.explain(&error))?;
-        offsets.extend(found.into_iter().map(|(partition, (next, _))| ((topic, partition), next)));
-        if offsets.len() < partitions.len() {
-            return Err(format!("the offsets at which topic {name} starts are not available"));
-        }
+        offsets.extend(self.look_up(topic, &fresh, start)?);
         if let (true, Some(id)) = (is_new_topic, id) {
             let name = hide_all(name);
             tracing::warn!(

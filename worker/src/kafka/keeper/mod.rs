@@ -3,11 +3,13 @@
 //! Those calls block for seconds while Kafka is away, and the task must stay free to stop.
 
 mod discovery;
+mod sightings;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use mqferry_delivery::sink::{Sighting, Stamp};
 use parking_lot::{Condvar, Mutex, RwLock};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
@@ -15,7 +17,7 @@ use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 
 use super::client::Native;
 use super::health::{Health, Unusable, refusal};
-use super::identity::TopicId;
+use super::identity::{self, TopicId};
 use super::{Position, SeenTopics, Share, Subscription, requests};
 use crate::task::{Backoff, Pace, Peer, Setback};
 
@@ -48,6 +50,10 @@ type Offsets = BTreeMap<(usize, i32), i64>;
 #[derive(Default)]
 struct State {
     uncommitted: Offsets,
+    /// With exactly-once: the partitions that the task is to locate, its answers, and each marker's latest stamp.
+    sightings: BTreeMap<(usize, i32), Sighting>,
+    located: Offsets,
+    stamps: BTreeMap<(usize, i32), Stamp>,
     check_soon: bool,
     closing: bool,
     /// The task has ended, and a later commit could undo a change of its offsets.
@@ -81,6 +87,7 @@ impl Keeper {
         subscription: Subscription,
         share: Share,
         seen: SeenTopics,
+        has_markers: bool,
     ) -> std::io::Result<Self> {
         let shared = Arc::new(Shared::default());
         let start = match config.get("auto.offset.reset") {
@@ -99,6 +106,7 @@ impl Keeper {
             share,
             first_start: start,
             seen,
+            has_markers,
             owned: Offsets::new(),
         };
         let span = tracing::Span::current();
@@ -153,6 +161,7 @@ struct Duties {
     /// Where a partition without an offset starts, when the task first looks. `None` is an error.
     first_start: Option<Offset>,
     seen: SeenTopics,
+    has_markers: bool,
     /// Each topic's id from before any of it was read. It never changes: another id spends the consumer.
     ids: BTreeMap<usize, Option<TopicId>>,
     id_timeout: Duration,
@@ -304,8 +313,11 @@ impl Duties {
         for ((topic, partition), next) in offsets {
             let mut element = list.add_partition(&self.topics[*topic].name, *partition);
             element.set_offset(Offset::Offset(*next)).map_err(|error| self.explain(&error))?;
-            if let Some(Some(id)) = self.ids.get(topic) {
-                element.set_metadata(id.stamp());
+            let stamp = self.shared.state.lock().stamps.get(&(*topic, *partition)).copied();
+            if let Some(metadata) =
+                identity::metadata(self.ids.get(topic).and_then(Option::as_ref), stamp.as_ref())
+            {
+                element.set_metadata(metadata);
             }
         }
         requests::commit(self.native.client(), &list, REQUEST_TIMEOUT).map_err(|code| {

@@ -69,6 +69,7 @@ pub(super) const PRODUCER: Role = Role {
         ("enable.idempotence", ""),
         ("max.in.flight.requests.per.connection", ""),
         ("partitioner.ignore.keys", ""),
+        ("transaction.timeout.ms", ""),
     ],
     defaults: &[
         ("partitioner", "murmur2_random"),

@@ -9,6 +9,7 @@ mod tests;
 mod translation;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use keys::{ADMIN, CONSUMER, PRODUCER};
 use layering::Client;
@@ -65,10 +66,49 @@ impl ProducerSettings {
         self.client.translation.number("message.max.bytes")
     }
 
+    pub fn batch_bytes(&self) -> usize {
+        self.client.translation.number("batch.size")
+    }
+
     /// The broker measures a whole batch against the topic's limit, and librdkafka never splits one.
-    pub fn halve_batches(&mut self) {
-        let translation = &mut self.client.translation;
-        translation.config.set("batch.size", (translation.number("batch.size") / 2).max(1).to_string());
+    pub fn limit_batches(&mut self, bytes: usize) {
+        let bytes = bytes.min(self.batch_bytes()).max(1);
+        self.client.translation.config.set("batch.size", bytes.to_string());
+    }
+
+    pub fn compresses(&self) -> bool {
+        self.client
+            .translation
+            .config
+            .get("compression.type")
+            .is_some_and(|codec| !codec.eq_ignore_ascii_case("none"))
+    }
+
+    pub fn is_idempotent(&self) -> bool {
+        self.client.translation.is_idempotent()
+    }
+
+    /// With every replica's acknowledgement, whatever the user has chosen for records.
+    pub(super) fn durable(&self) -> Self {
+        let mut settings = Self { creation: None, ..self.clone() };
+        settings.client.translation.config.set("acks", "all");
+        settings
+    }
+
+    pub(super) fn transactional(&self, id: &str) -> Self {
+        let mut settings = self.clone();
+        settings.client.translation.transactional_id = Some(id.into());
+        settings
+    }
+
+    pub(super) fn transaction_timeout(&self) -> Duration {
+        Duration::from_millis(self.client.translation.transaction_ms as u64)
+    }
+
+    /// For a consumer that logs in as the producer does.
+    pub(super) fn other_client(&self, task: &str) -> Blueprint {
+        let config = self.client.translation.for_client(format!("connector-offsets-{task}"));
+        Blueprint { config, security: self.client.security.clone() }
     }
 
     pub fn bootstrap_servers(&self) -> &str {
@@ -110,6 +150,17 @@ impl ConsumerSettings {
 
     pub fn bootstrap_servers(&self) -> &str {
         self.client.translation.bootstrap_servers()
+    }
+
+    /// For exactly-once. The worker's setting is for every sink, and yields. The connector's own is a contradiction.
+    pub fn read_only_committed(&mut self, connector: &Config, findings: &mut Findings) {
+        const KEY: &str = "consumer.override.isolation.level";
+        if let Some(level) =
+            connector.get(KEY).filter(|level| level.trim().eq_ignore_ascii_case("read_uncommitted"))
+        {
+            findings.invalid(KEY, level, "with a state queue, a sink delivers only committed records");
+        }
+        self.client.translation.config.set("isolation.level", "read_committed");
     }
 
     pub fn poll_records(&self) -> usize {

@@ -11,6 +11,8 @@ use crate::config::{Config, Findings, check_brokers};
 use crate::kafka::security;
 
 const DEFAULT_POLL_RECORDS: usize = 500;
+/// A dead task's open transaction holds up consumers, and other tasks' take-overs, for this long.
+const DEFAULT_TRANSACTION_MS: usize = 10_000;
 const DEFAULT_RECONNECT_MS: usize = 100;
 /// Of librdkafka's `message.max.bytes`, which in a consumer bounds only requests.
 const SMALLEST_MESSAGE_LIMIT: usize = 1000;
@@ -53,6 +55,8 @@ fn count(value: &str) -> Result<usize, &'static str> {
 pub(super) struct Translation {
     pub config: ClientConfig,
     pub poll_records: usize,
+    pub transactional_id: Option<String>,
+    pub transaction_ms: usize,
     names_itself: bool,
     wants_idempotence: bool,
     in_flight: usize,
@@ -67,6 +71,8 @@ impl Translation {
         Self {
             config,
             poll_records: DEFAULT_POLL_RECORDS,
+            transactional_id: None,
+            transaction_ms: DEFAULT_TRANSACTION_MS,
             names_itself: false,
             wants_idempotence: true,
             in_flight: MOST_IN_FLIGHT,
@@ -148,6 +154,7 @@ impl Translation {
     fn note(&mut self, key: &str, value: &str) -> Result<(), &'static str> {
         match key {
             "max.poll.records" => self.poll_records = count(value)?,
+            "transaction.timeout.ms" => self.transaction_ms = count(value)?.clamp(1000, i32::MAX as usize),
             "max.in.flight.requests.per.connection" => self.in_flight = count(value)?.min(MOST_IN_FLIGHT),
             "enable.idempotence" => self.wants_idempotence = flag(value)?,
             "partitioner.ignore.keys" => {
@@ -158,12 +165,26 @@ impl Translation {
         Ok(())
     }
 
+    pub fn is_idempotent(&self) -> bool {
+        self.wants_idempotence && self.config.get("acks") != Some("1")
+    }
+
     pub fn for_producer(&self, default_id: String) -> ClientConfig {
         let mut config = self.for_client(default_id);
-        let is_idempotent = self.wants_idempotence && config.get("acks") != Some("1");
+        let is_idempotent = self.is_idempotent();
         // The second keeps the records behind a refused one from overtaking it.
         for key in ["enable.idempotence", "enable.gapless.guarantee"] {
             config.set(key, is_idempotent.to_string());
+        }
+        if let Some(id) = &self.transactional_id {
+            // librdkafka wants each of these within a transaction's time. A refused record aborts all, so no gap shows.
+            let request_ms =
+                config.get("socket.timeout.ms").map_or(usize::MAX, |_| self.number("socket.timeout.ms"));
+            config.set("transactional.id", id).set("enable.gapless.guarantee", "false");
+            config.set("socket.timeout.ms", request_ms.min(self.transaction_ms).min(300_000).to_string());
+            for key in ["transaction.timeout.ms", "message.timeout.ms"] {
+                config.set(key, self.transaction_ms.to_string());
+            }
         }
         // Without idempotence, only one request at a time keeps order through a retry.
         let in_flight = if is_idempotent { self.in_flight } else { 1 };

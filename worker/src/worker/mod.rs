@@ -1,5 +1,7 @@
 //! What all the tasks of one process share, and how one is started.
 
+mod state;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -10,17 +12,17 @@ use prometheus::Registry;
 use crate::config::{self, Config, Invalid, Validated, WorkerDefaults};
 use crate::coverage::{Coverage, Seat};
 use crate::dialer::{Dialer, Reread};
-use crate::kafka::{OffsetError, OffsetRequest, Share, SinkOffsets, offsets};
+use crate::kafka::Share;
 use crate::link::Link;
 use crate::login::Logins;
 use crate::metrics::Metrics;
 use crate::providers::has_reference;
 use crate::sink::Sink;
-use crate::source::Source;
-use crate::spec::Spec;
+use crate::source::{AtLeastOnce, Staging};
+use crate::spec::{SourceSpec, Spec};
 use crate::task::{
-    Backoff, Context, Descriptors, Monitor, Report, TaskHandle, TaskId, TopicObserver, Watchdog, drive,
-    in_parallel,
+    Backoff, Confirmation, Context, Descriptors, Monitor, Report, TaskHandle, TaskId, TopicObserver,
+    Watchdog, drive, in_parallel,
 };
 use crate::trial::{Sample, try_sample};
 
@@ -69,36 +71,19 @@ impl Worker {
         id: TaskId,
         config: &Config,
         report: impl Fn(Report) + Send + Sync + 'static,
+        confirmation: Confirmation,
     ) -> TaskHandle {
         let span = tracing::error_span!("task", connector = %id.connector, task = id.task);
         let monitor = Arc::new(Monitor::new(Box::new(report), self.0.metrics.for_task(&id), span));
         self.0.watchdog.watch(&monitor);
+        let context = Context::new(id, monitor, self.0.topic_observer.get().cloned(), confirmation);
         let (worker, config) = (self.clone(), config.clone());
-        TaskHandle::spawn(id, monitor, self.0.topic_observer.get().cloned(), move |context| {
-            worker.run(&config, context)
-        })
+        TaskHandle::spawn(context, move |context| worker.run(&config, context))
     }
 
     /// For tasks that start afterwards. Only the first observer counts.
     pub fn observe_topics(&self, observer: TopicObserver) {
         self.0.topic_observer.get_or_init(|| observer);
-    }
-
-    /// Blocks for up to ten seconds.
-    pub fn sink_offsets(&self, config: &Config, request: &OffsetRequest) -> Result<SinkOffsets, OffsetError> {
-        let Validated { spec, secrets, .. } =
-            self.validate(config).map_err(|invalid| OffsetError::Failed(invalid.to_string()))?;
-        let secrets = secrets.put_in_use();
-        let Spec::Sink(sink) = spec else {
-            return Err(OffsetError::BadRequest("a source has no consumer group".into()));
-        };
-        let mut offsets = offsets::serve(&sink.consumer, request).map_err(|error| match error {
-            OffsetError::Failed(cause) => OffsetError::Failed(secrets.hide(&cause)),
-            // It quotes only the request.
-            refusal => refusal,
-        })?;
-        offsets.iter_mut().for_each(|((topic, _), _)| *topic = secrets.hide_in_topic(topic));
-        Ok(offsets)
     }
 
     /// Drops the metrics of a task that is gone for good.
@@ -126,17 +111,16 @@ impl Worker {
             self.validate(config).map_err(|invalid| invalid.to_string())?;
         context.monitor.keep_secret(secrets);
         let Some(_allowance) = self.0.descriptors.allow(context) else { return Ok(()) };
-        let mqi = (self.0.mqi)()?;
-        let with_link =
-            |endpoint: &Endpoint, destination, seat, work: &dyn Fn(Link) -> Result<(), String>| {
-                let (coverage, reread) =
-                    (Coverage::new(seat, &context.monitor), self.reread(config, endpoint, context));
-                let reread = Box::new(|| reread().map(|endpoint| coverage.choose(endpoint)));
-                let dialer =
-                    Dialer::new(mqi.clone(), &coverage.choose(endpoint.clone()), &self.0.logins, reread);
-                work(Link { dialer, coverage: &coverage, destination, context })
-            };
+        let (mqi, share) = ((self.0.mqi)()?, Share { task: context.id.task, tasks });
+        let with_link = |seat, work: &dyn Fn(Link) -> Result<(), String>| {
+            self.with_link(&mqi, (config, &spec), seat, context, work)
+        };
         match &spec {
+            Spec::Source(spec @ SourceSpec { exactly_once: Some(settings), .. }) => {
+                with_link(None, &|link| {
+                    drive(Staging::new(spec, settings, share, link), spec.backoff, context)
+                })
+            }
             Spec::Source(spec) => {
                 let (tasks, receivers) = (tasks as usize, AtomicUsize::new(0));
                 in_parallel(spec.receivers, context, || {
@@ -144,14 +128,29 @@ impl Worker {
                     // A subscription on each queue manager would get each publication again.
                     let is_queue = spec.input.destination.topic_string().is_none();
                     let seat = is_queue.then_some(Seat { number, of: tasks * spec.receivers });
-                    with_link(&spec.endpoint, &spec.input.destination, seat, &|link| {
-                        drive(Source::new(spec, link), spec.backoff, context)
-                    })
+                    with_link(seat, &|link| drive(AtLeastOnce::new(spec, link), spec.backoff, context))
                 })
             }
-            Spec::Sink(spec) => with_link(&spec.endpoint, &spec.flow.sender.destination, None, &|link| {
-                drive(Sink::new(spec, Share { task: context.id.task, tasks }, link), Backoff::OUTAGE, context)
-            }),
+            Spec::Sink(spec) => {
+                with_link(None, &|link| drive(Sink::new(spec, share, link), Backoff::OUTAGE, context))
+            }
         }
+    }
+
+    fn with_link<T>(
+        &self,
+        mqi: &Mqi,
+        (config, spec): (&Config, &Spec),
+        seat: Option<Seat>,
+        context: &Context,
+        work: impl FnOnce(Link) -> T,
+    ) -> T {
+        let (coverage, reread) =
+            (Coverage::new(seat, &context.monitor), self.reread(config, spec.endpoint(), context));
+        let reread = Box::new(|| reread().map(|endpoint| coverage.choose(endpoint)));
+        let mut dialer =
+            Dialer::new(mqi.clone(), &coverage.choose(spec.endpoint().clone()), &self.0.logins, reread);
+        dialer.is_bound = spec.exactly_once().is_some();
+        work(Link { dialer, coverage: &coverage, destination: spec.queue(), context })
     }
 }

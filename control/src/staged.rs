@@ -1,0 +1,51 @@
+//! Stopping and deleting. A source with a state queue must leave nothing staged behind, or say so.
+
+use std::time::Duration;
+
+use mqferry_proto::DeleteConnector;
+use mqferry_proto::command::Change;
+use tracing::{info, warn};
+
+use crate::{ConnectorKind, Control, ControlError, SourceRequest, TargetState};
+
+/// A task that has not ended by then has its token taken from it.
+const TASK_PATIENCE: Duration = Duration::from_secs(8);
+
+impl Control {
+    pub async fn stop(&self, name: &str) -> Result<(), ControlError> {
+        self.set_target(name, TargetState::Stopped).await?;
+        if !self.stages(name) {
+            return Ok(());
+        }
+        let mut applied = self.cluster.applied();
+        let has_ended = applied.wait_for(|_| self.info(name).is_none_or(|info| info.tasks == 0));
+        drop(tokio::time::timeout(TASK_PATIENCE, has_ended).await.map(drop));
+        let outcome =
+            self.ask_runner(name, |runner, config| runner.source_state(config, SourceRequest::Drain));
+        let Err(cause) = outcome.await? else { return Ok(()) };
+        let error = ControlError::NotDrained { name: name.to_owned(), cause };
+        warn!("{error}");
+        Err(error)
+    }
+
+    /// With `force`, whatever is staged stays on the state queue.
+    pub async fn delete(&self, name: &str, force: bool) -> Result<(), ControlError> {
+        match self.stages(name) {
+            true if force => {
+                warn!("Connector {name} may leave messages staged. `mqferry state drain` sends them")
+            }
+            true => self.stop(name).await?,
+            false => {}
+        }
+        self.commit_to(name, Change::DeleteConnector(DeleteConnector { name: name.to_owned() })).await?;
+        info!("Deleted connector {name}");
+        Ok(())
+    }
+
+    /// Whether it is a source with a state queue.
+    pub(crate) fn stages(&self, name: &str) -> bool {
+        self.info(name).is_some_and(|info| {
+            info.kind == ConnectorKind::Source && mqferry_worker::has_state_queue(&info.config)
+        })
+    }
+}

@@ -1,0 +1,116 @@
+//! Takes over the state that IBM's connector has left.
+
+use std::collections::BTreeMap;
+
+use mqferry_delivery::ibm::{self, SourceState};
+use mqferry_delivery::stored::Inherited;
+use mqferry_delivery::{Halt, Stop};
+use mqferry_mq::jms::{Body, Received, Style};
+use mqferry_mq::{Access, Message, Pick, Request};
+
+use super::shelf::OpenShelf;
+use super::{ExactlyOnce, Failure, Role, halt};
+use crate::kafka::KafkaLedger;
+use crate::link::Session;
+use crate::spec::{SinkSpec, SourceSpec};
+use crate::task::{Context, Pace, Peer, Setback};
+
+/// IBM's sink can leave a few, and its source one. More are some other use of the queue.
+const MOST_MESSAGES: usize = 100;
+
+/// Browses first, so that a queue with anything else on it is left untouched.
+pub(super) fn from_ibm(
+    queue: &mut OpenShelf,
+    settings: &ExactlyOnce,
+    role: Role,
+    ledger: &KafkaLedger,
+    context: &Context,
+) -> Result<Vec<Inherited>, Halt<Failure>> {
+    let texts = texts(queue)?;
+    let inherited = match role {
+        Role::Sink(spec) => of_sink(&texts, spec)?,
+        Role::Source(spec) => {
+            let [text] = &texts[..] else { return Err(foreign().into()) };
+            let state = SourceState::parse(text).ok_or_else(foreign)?;
+            settings.fence(spec, 0, context).map_err(halt)?;
+            let committed = match state.is_delivered {
+                true => None,
+                false => ledger.ibm_sequence(&settings.ibm_source).map_err(halt)?,
+            };
+            if state.is_in_kafka(committed, &settings.offsets_topic.name)? {
+                discard(queue.session, spec, &state.message_ids)?;
+            }
+            Vec::new()
+        }
+    };
+    texts.iter().try_for_each(|_| queue.take_any().map(drop))?;
+    let found = context.monitor.hide(&texts.join(" "));
+    tracing::info!(
+        "Taking over from IBM's connector, whose state is {}",
+        &found[..found.floor_char_boundary(300)]
+    );
+    Ok(inherited)
+}
+
+fn foreign() -> Stop {
+    Stop::Foreign(", nor that of IBM's connector of this kind".into())
+}
+
+/// Every message on a queue that has no directory.
+pub(super) fn texts(queue: &mut OpenShelf) -> Result<Vec<String>, Halt<Failure>> {
+    if queue.browse_all(Some(0))?.len() > MOST_MESSAGES {
+        return Err(foreign().into());
+    }
+    let text = |message: &Message| match Received::of(message, Style::Jms).ok()?.body().ok()? {
+        Body::Text(text) => Some(text.to_string()),
+        _ => None,
+    };
+    Ok(queue.browse_all(None)?.iter().map(text).collect::<Option<_>>().ok_or_else(foreign)?)
+}
+
+pub(super) fn of_sink(texts: &[String], spec: &SinkSpec) -> Result<Vec<Inherited>, Stop> {
+    let mut positions = BTreeMap::new();
+    for text in texts {
+        for (partition, next) in ibm::parse_sink_state(text).ok_or_else(foreign)? {
+            let known: &mut i64 = positions.entry(partition).or_default();
+            *known = next.max(*known);
+        }
+    }
+    if spec.flow.stages.routes() && !positions.is_empty() {
+        let cure = "Stop IBM's connector cleanly, so that its consumer group is up to date, and then clear the queue";
+        return Err(Stop::Ibm(format!("which names topics as the transforms leave them. {cure}")));
+    }
+    let count = positions.len();
+    positions.retain(|partition, _| spec.topics.may_cover(&partition.topic));
+    if positions.is_empty() && count > 0 {
+        return Err(Stop::Ibm(
+            "but only for topics that this sink does not read. Give it a queue of its own".into(),
+        ));
+    }
+    Ok(positions.into_iter().map(|(partition, next)| Inherited { partition, next }).collect())
+}
+
+/// Gets the messages that Kafka has already. One that is absent is gone only if no other reader can have it locked.
+fn discard(session: &mut Session, spec: &SourceSpec, ids: &[[u8; 24]]) -> Result<(), Failure> {
+    let is_queue = spec.input.destination.topic_string().is_none();
+    let alone =
+        if is_queue { session.open_unless_in_use(&spec.input.destination, Access::GetAlone)? } else { None };
+    let is_alone = alone.is_some() || !is_queue;
+    let input = alone.map_or_else(|| session.call(|mq| mq.open_input(&spec.input)), Ok)?;
+    let mut absent = 0;
+    for id in ids {
+        let request = Request { pick: Pick::MessageId(*id), truncate_to: Some(0), ..Request::default() };
+        absent += usize::from(session.call(|mq| mq.receive(&input, request))?.is_none());
+    }
+    let finding = format!("{absent} of the {} messages that IBM's connector last sent to Kafka", ids.len());
+    if absent > 0 && !is_alone {
+        let cause = format!(
+            "{finding} are locked or gone. To tell which, no other program may have {} open for a moment",
+            mqferry_mq::describe(&spec.input.destination)
+        );
+        return Err(Setback::wait(Peer::Mq, Pace::Outage, cause).into());
+    } else if absent > 0 {
+        tracing::warn!("{finding} have since expired, or gone to another reader");
+    }
+    Ok(session.call(|mq| mq.close(input))?)
+}

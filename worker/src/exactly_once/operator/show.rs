@@ -1,0 +1,100 @@
+//! Describes a connector's state, and changes nothing.
+
+use mqferry_delivery::directory::State;
+use mqferry_delivery::peers::{Ledger, Reach, StateQueue};
+use mqferry_delivery::stored::{Stored, Token};
+use mqferry_delivery::{Halt, Label, Stop, source};
+
+use super::drain::Unread;
+use super::{Operator, find_with};
+use crate::exactly_once::{Failure, Visit, inherit};
+use crate::source::decode;
+use crate::task::Setback;
+
+impl Operator<'_> {
+    /// One line for the state, and one for each task or partition. It needs MQ, but can do without Kafka.
+    pub fn show(&mut self) -> Result<Vec<String>, String> {
+        let lines = self.insist(|this| {
+            let mut visit = this.visit()?;
+            let unread = this.ledger.read(Reach::End).err().map(|failure| this.cause(failure.into()));
+            let state =
+                if unread.is_some() { find_with(&mut visit, &mut Unread) } else { this.find(&mut visit) }?;
+            let place =
+                format!("State queue {} on {}", this.settings.state_queue, visit.visitor.home.manager);
+            let mut lines = match state {
+                Some(state) => describe(&mut visit, &place, &state)?,
+                None => match &inherit::texts(&mut visit.shelf.on(&mut visit.session)) {
+                    Ok(texts) if texts.is_empty() => vec![format!("{place} is empty")],
+                    Ok(texts) => vec![format!(
+                        "{place} holds {} text messages, as IBM's connector leaves",
+                        texts.len()
+                    )],
+                    Err(halt) => return Err(halt.clone()),
+                },
+            };
+            lines.extend(unread.map(|cause| format!("What Kafka has is unknown: {cause}")));
+            Ok(lines)
+        })?;
+        Ok(lines.iter().map(|line| self.link.context.monitor.hide(line)).collect())
+    }
+
+    fn cause(&self, halt: Halt<Failure>) -> String {
+        let (Setback::Wait { cause, .. } | Setback::Fail(cause)) = self.settings.explain(halt);
+        cause
+    }
+}
+
+fn describe(visit: &mut Visit, place: &str, state: &State) -> Result<Vec<String>, Halt<Failure>> {
+    let directory = &state.directory;
+    let kind = if directory.is_sink { "sink" } else { "source" };
+    let mut lines = vec![format!(
+        "{place} holds state {} of {kind} {}, with offsets topic {}",
+        directory.state(),
+        directory.connector,
+        directory.offsets_topic
+    )];
+    for task in 0..directory.tokens {
+        lines.push(format!("task {task}: {}", describe_token(visit, state, task)?));
+    }
+    for (number, partition) in (0..).zip(&directory.partitions) {
+        lines.push(match state.markers.get(&number).map(|marker| marker.next) {
+            Some(Some(next)) => format!("{partition}: next offset {next}"),
+            Some(None) => format!("{partition}: no offset, so auto.offset.reset applies"),
+            None => format!("{partition}: locked by a task that is delivering"),
+        });
+    }
+    let inherited = directory.inherited.iter();
+    lines.extend(
+        inherited.map(|it| format!("{}: next offset {}, from IBM's connector", it.partition, it.next)),
+    );
+    Ok(lines)
+}
+
+fn describe_token(visit: &mut Visit, state: &State, task: u32) -> Result<String, Halt<Failure>> {
+    let (slot, mut queue) = (state.directory.slot(task), visit.shelf.on(&mut visit.session));
+    let Some(data) = queue.peek(Label::Token(slot))? else {
+        return Ok("locked by a task that is staging".into());
+    };
+    let Token { removed, staged, .. } = Token::from_bytes(&data)?;
+    let marker = state.notes.reached.get(&slot).copied();
+    let reached = marker.unwrap_or(removed).max(removed);
+    if reached > staged {
+        return Ok(format!(
+            "Kafka has part {reached}, but only {staged} were staged here, so MQ was restored"
+        ));
+    }
+    let records: usize = match source::read_backlog(&mut queue, slot, reached, staged) {
+        Ok(backlog) => decode(backlog)?.iter().map(|staged| staged.batch.records.len()).sum(),
+        Err(Halt::Stop(Stop::PartGone { sequence, .. })) => {
+            return Ok(format!(
+                "part {sequence} is not on the queue. Unless a running task has just sent it, it is lost"
+            ));
+        }
+        Err(halt) => return Err(halt),
+    };
+    Ok(match (records, marker) {
+        (0, _) => "nothing staged".into(),
+        (_, Some(_)) => format!("{records} records staged, and not in Kafka"),
+        (_, None) => format!("{records} records staged, and no marker to say whether Kafka has them"),
+    })
+}

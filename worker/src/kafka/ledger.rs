@@ -1,0 +1,193 @@
+//! A connector's claims and markers, in the first partition of the offsets topic.
+
+use std::time::Duration;
+
+use mqferry_delivery::ibm;
+use mqferry_delivery::notes::{self, Claim, Gathering, Notes};
+use mqferry_delivery::peers::{Ledger, Reach};
+
+use super::admin::{self, Admin};
+use super::health::Unusable;
+use super::producer::{Delivery, Producer, Refusal};
+use super::requests::Isolation;
+use super::scan::{Hitch, Scan};
+use super::{ProducerSettings, Record, TopicShape};
+use crate::exactly_once::Failure;
+use crate::task::{Context, Pace, Peer, Setback};
+
+const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long the brokers get to hear of a topic that was just created.
+const NEW_TOPIC_LOOKS: u32 = 40;
+const NEW_TOPIC_PAUSE: Duration = Duration::from_millis(50);
+
+#[derive(Clone, Debug)]
+pub(crate) struct OffsetsTopic {
+    pub name: String,
+    /// -1 is the brokers' default.
+    pub replicas: i32,
+}
+
+impl OffsetsTopic {
+    pub fn record(&self, key: impl Into<bytes::Bytes>, value: Option<String>) -> Record {
+        let (topic, key, value) = (self.name.as_str().into(), Some(key.into()), value.map(Into::into));
+        Record { topic, partition: Some(0), key, value, ..Record::default() }
+    }
+
+    fn wait(&self, cause: impl std::fmt::Display) -> Setback {
+        Setback::wait(
+            Peer::Kafka,
+            Pace::Outage,
+            format!("offsets topic {} is not usable: {cause}", self.name),
+        )
+    }
+}
+
+pub(crate) struct KafkaLedger<'a> {
+    topic: &'a OffsetsTopic,
+    settings: &'a ProducerSettings,
+    context: &'a Context,
+    /// What was read so far. Kept between attempts, because the topic may be long.
+    reading: Option<(Scan, Gathering)>,
+    is_prepared: bool,
+    /// An open transaction has kept a read from the end.
+    pub was_held_up: bool,
+}
+
+impl<'a> KafkaLedger<'a> {
+    pub fn new(topic: &'a OffsetsTopic, settings: &'a ProducerSettings, context: &'a Context) -> Self {
+        Self { topic, settings, context, reading: None, is_prepared: false, was_held_up: false }
+    }
+
+    /// For the same connector, with nothing read yet.
+    pub fn another(&self) -> Self {
+        Self::new(self.topic, self.settings, self.context)
+    }
+
+    /// Closes its consumer, which would go on fetching.
+    pub fn rest(&mut self) {
+        self.reading = None;
+    }
+
+    /// Creates the topic if it is missing, and sees to it that Kafka will keep what is written there.
+    pub fn prepare(&mut self) -> Result<(), Setback> {
+        if self.is_prepared {
+            return Ok(());
+        }
+        let topic = self.topic;
+        if self.start_reading()?.is_none() {
+            self.create()?;
+        }
+        // Without the ACL to ask, it is taken on trust. A marker that goes missing is noticed all the same.
+        let policy = admin::topic_settings(self.settings, &topic.name).remove("cleanup.policy");
+        if let Some(policy) = policy.filter(|policy| policy != "compact") {
+            return Err(
+                topic.wait(format!("its cleanup.policy is {policy}, so markers would expire. Set compact"))
+            );
+        }
+        self.is_prepared = true;
+        Ok(())
+    }
+
+    fn create(&mut self) -> Result<(), Setback> {
+        let (topic, configs) = (self.topic, vec![("cleanup.policy".into(), "compact".into())]);
+        let shape = TopicShape { prefix: String::new(), partitions: 1, replicas: topic.replicas, configs };
+        let admin = Admin::new(self.settings.admin()).map_err(|cause| topic.wait(cause))?;
+        let explain =
+            |code| topic.wait(admin.explain("it", code, &shape, "offset.storage.replication.factor"));
+        admin.create_topic(&topic.name, &shape).map_err(explain)?;
+        let scan = self.scan()?;
+        for _ in 0..NEW_TOPIC_LOOKS {
+            if scan.partitions().is_ok() {
+                self.reading = Some((scan, Gathering::new(&self.context.id.connector)));
+                return Ok(());
+            }
+            self.context.stop.sleep(NEW_TOPIC_PAUSE);
+        }
+        Err(topic.wait("it was just created, and the brokers do not list it yet"))
+    }
+
+    fn scan(&self) -> Result<Scan, Setback> {
+        let blueprint = self.settings.other_client(&self.context.id.to_string());
+        Scan::new(blueprint, &self.topic.name).map_err(|cause| self.topic.wait(cause))
+    }
+
+    /// `None` if the topic does not exist.
+    fn start_reading(&mut self) -> Result<Option<&mut (Scan, Gathering)>, Setback> {
+        if self.reading.is_none() {
+            let scan = self.scan()?;
+            match scan.partitions() {
+                Err(Unusable::Missing(_)) => self.is_prepared = false,
+                Err(cause) => return Err(self.topic.wait(cause)),
+                Ok(_) => self.reading = Some((scan, Gathering::new(&self.context.id.connector))),
+            }
+        }
+        Ok(self.reading.as_mut())
+    }
+
+    fn write(&self, records: impl IntoIterator<Item = Record>) -> Result<(), Setback> {
+        let producer = Producer::new(&self.settings.durable(), &self.context.id.to_string());
+        let mut producer = producer.map_err(|cause| self.topic.wait(cause))?;
+        let sent = records.into_iter().try_for_each(|record| producer.send(&record).map(drop));
+        Err(self.topic.wait(match sent.map(|()| producer.flush(WRITE_TIMEOUT)) {
+            Ok(Delivery::Acknowledged(_)) => return Ok(()),
+            Ok(Delivery::Pending { .. }) => producer.explain_delay(&self.topic.name.as_str().into()),
+            Ok(Delivery::Refused(refusal)) | Err(refusal) => match refusal {
+                Refusal::Invalid(cause) | Refusal::Unavailable(cause) => cause,
+                Refusal::TooLargeToSend | Refusal::TooLargeForTopic => {
+                    "its max.message.bytes is too low".into()
+                }
+            },
+        }))
+    }
+
+    /// The last batch that IBM's source committed from `source`. Kafka Connect may have put it in any partition.
+    pub fn ibm_sequence(&self, source: &str) -> Result<Option<u64>, Setback> {
+        let (mut scan, mut sequence) = (self.scan()?, None);
+        for partition in scan.partitions().map_err(|cause| self.topic.wait(cause))? {
+            let note = |key: &[u8], value: Option<&[u8]>| {
+                sequence = ibm::committed_sequence(&self.context.id.connector, source, key, value)
+                    .unwrap_or(sequence);
+            };
+            scan.read((partition, Isolation::Uncommitted), &self.context.stop, note)
+                .map_err(|(Hitch::Slow(cause) | Hitch::Spent(cause))| self.topic.wait(cause))?;
+        }
+        Ok(sequence)
+    }
+}
+
+impl Ledger for KafkaLedger<'_> {
+    type Error = Failure;
+
+    fn read(&mut self, reach: Reach) -> Result<Notes, Failure> {
+        let (topic, stop) = (self.topic, &self.context.stop);
+        let Some((scan, gathering)) = self.start_reading()? else { return Ok(Notes::default()) };
+        let isolation = if reach == Reach::End { Isolation::Uncommitted } else { Isolation::Committed };
+        match scan.read((0, isolation), stop, |key, value| gathering.add(key, value)) {
+            Ok(()) => gathering.notes().map_err(Failure::Stop),
+            Err(Hitch::Slow(cause)) => {
+                self.was_held_up = true;
+                let cause = format!("offsets topic {} cannot be read yet: {cause}", topic.name);
+                Err(Setback::wait(Peer::Kafka, Pace::Queue, cause).into())
+            }
+            Err(Hitch::Spent(cause)) => {
+                self.rest();
+                Err(topic.wait(cause).into())
+            }
+        }
+    }
+
+    fn claim(&mut self, claim: &Claim) -> Result<(), Failure> {
+        let (key, value) = notes::claim_entry(&self.context.id.connector, claim, fastrand::u64(..));
+        Ok(self.write([self.topic.record(key, Some(value))])?)
+    }
+
+    fn erase(&mut self) -> Result<(), Failure> {
+        // Notes that cannot be read are deleted too.
+        match self.read(Reach::End) {
+            Ok(_) | Err(Failure::Stop(_)) => {}
+            Err(failure) => return Err(failure),
+        }
+        let keys = self.reading.as_ref().map(|(_, gathering)| gathering.keys()).unwrap_or_default();
+        Ok(self.write(keys.into_iter().map(|key| self.topic.record(key, None)))?)
+    }
+}

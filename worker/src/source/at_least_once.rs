@@ -1,0 +1,63 @@
+//! MQ is committed only after Kafka has acknowledged every record.
+
+use mqferry_mq::Connection;
+
+use super::{GET_SLICE, Source, Trouble, Work};
+use crate::kafka::Outbox;
+use crate::link::Link;
+use crate::spec::SourceSpec;
+use crate::task::{Setback, Transfer};
+
+pub(crate) struct AtLeastOnce<'a> {
+    source: Source<'a, Outbox<'a>>,
+    work: Option<Work<'a>>,
+    /// A subscription that is not durable may hold messages, which disconnecting would discard.
+    may_lose_backlog: bool,
+}
+
+impl Transfer for AtLeastOnce<'_> {
+    fn step(&mut self) -> Result<(), Setback> {
+        self.work.take_if(|work| {
+            work.batch.is_empty() && !self.may_lose_backlog && self.source.link.is_outdated(&work.session)
+        });
+        let mut work = self.work.take().map_or_else(|| self.connect(), Ok)?;
+        let outcome = self.move_batch(&mut work);
+        if work.session.is_in_doubt() || matches!(outcome, Err(Trouble::Stopping)) {
+            self.source.carrier.clear();
+        } else {
+            self.work = Some(work);
+        }
+        match outcome {
+            Ok(()) | Err(Trouble::Stopping) => Ok(()),
+            Err(Trouble::Setback(setback)) => Err(setback),
+        }
+    }
+}
+
+impl<'a> AtLeastOnce<'a> {
+    pub fn new(spec: &'a SourceSpec, link: Link<'a>) -> Self {
+        let outbox = Outbox::new(spec.producer.clone(), link.context);
+        Self { source: Source::new(spec, link, outbox), work: None, may_lose_backlog: false }
+    }
+
+    fn connect(&self) -> Result<Work<'a>, Setback> {
+        let (session, queues) = self.source.link.open(|mq| self.source.open(mq, Connection::open_input))?;
+        self.source.begin_work(session, queues)
+    }
+
+    fn move_batch(&mut self, work: &mut Work) -> Result<(), Trouble> {
+        if work.batch.is_empty() {
+            self.may_lose_backlog = self.source.spec.input.is_fleeting();
+            self.source.prepare_kafka()?;
+            self.source.fill(work, GET_SLICE)?;
+            self.may_lose_backlog &= !work.batch.is_empty();
+        } else {
+            self.source.resume(work)?;
+        }
+        let Some((batch, _receipt)) = self.source.settle(work)? else { return Ok(()) };
+        work.session.call(Connection::commit)?;
+        batch.topics().iter().for_each(|topic| self.source.context.used_topic(topic));
+        self.source.context.monitor.moved(&batch.tally());
+        Ok(())
+    }
+}
