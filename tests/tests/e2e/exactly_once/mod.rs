@@ -2,6 +2,7 @@
 
 #![allow(dead_code)]
 
+mod crashes;
 mod from_ibm;
 
 use mqferry_sandbox::TestMessage;
