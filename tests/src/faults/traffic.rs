@@ -10,8 +10,8 @@ use super::rig::Connector;
 use crate::route::Route;
 
 const TICK: Duration = Duration::from_millis(20);
-/// Feeding waits for a message that is this far behind, so that a slow machine does not starve the low priorities.
-const BACKLOG_SECONDS: usize = 20;
+/// Feeding slows to a tenth while a message is this far behind, or a slow machine would starve low priorities.
+const BACKLOG_SECONDS: usize = 5;
 /// The other reader tries a get after one put in so many.
 const PUTS_PER_TAKE: usize = 50;
 
@@ -58,9 +58,9 @@ impl Traffic {
                 if state.is_finished {
                     return;
                 }
-                if !state.has_stopped_feeding
-                    && state.ledger.sent < state.first_awaited + rate * BACKLOG_SECONDS
-                {
+                if !state.has_stopped_feeding {
+                    let is_behind = state.ledger.sent > state.first_awaited + rate * BACKLOG_SECONDS;
+                    let rate = if is_behind { rate / 10 } else { rate };
                     let count = (elapsed.as_secs_f64() * rate as f64).ceil() as usize;
                     (0..count).for_each(|_| state.feed(&route, seed));
                 }
