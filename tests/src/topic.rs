@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use futures_executor::block_on;
 use rdkafka::admin::{
-    AdminClient, AdminOptions, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
+    AdminClient, AdminOptions, AlterConfig, NewPartitions, NewTopic, ResourceSpecifier, TopicReplication,
 };
 use rdkafka::client::DefaultClientContext;
 use rdkafka::consumer::{BaseConsumer, Consumer};
@@ -82,6 +82,13 @@ impl Topic {
     pub fn partitions(&self) -> Option<usize> {
         let metadata = self.admin().inner().fetch_metadata(None, PATIENCE).expect("the broker answers");
         metadata.topics().iter().find(|topic| topic.name() == self.name).map(|topic| topic.partitions().len())
+    }
+
+    /// Any other setting goes back to the brokers' default.
+    pub fn alter(&self, name: &str, value: &str) {
+        let change = AlterConfig::new(ResourceSpecifier::Topic(&self.name)).set(name, value);
+        let answers = block_on(self.admin().alter_configs([&change], &AdminOptions::new()));
+        answers.expect("the broker answers").remove(0).expect("the setting is changed");
     }
 
     pub fn setting(&self, name: &str) -> String {

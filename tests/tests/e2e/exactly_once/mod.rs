@@ -3,6 +3,7 @@
 #![allow(dead_code)]
 
 mod crashes;
+mod edges;
 mod from_ibm;
 
 use mqferry_sandbox::TestMessage;

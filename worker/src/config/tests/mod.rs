@@ -1,5 +1,7 @@
 //! Names, defaults and limits are those of IBM's connectors 3.0.0, and wording is Kafka Connect 4.2.1's.
 
+mod exactly_once;
+
 use std::time::Duration;
 
 use mqferry_client::{ConnectorFile, parse_properties};
@@ -9,11 +11,11 @@ use super::*;
 use crate::flow::{BodyForm, RecordBuilder, SinkFlow};
 use crate::spec::{SinkSpec, SourceSpec};
 
-const SOURCE: &str = include_str!("../../../examples/mq-source.json");
-const SINK: &str = include_str!("../../../examples/mq-sink.json");
-const CONFLUENT_SOURCE: &str = include_str!("../../../examples/confluent-source.json");
-const CONFLUENT_SINK: &str = include_str!("../../../examples/confluent-sink.json");
-const WORKER: &str = include_str!("../../../examples/worker.properties");
+const SOURCE: &str = include_str!("../../../../examples/mq-source.json");
+const SINK: &str = include_str!("../../../../examples/mq-sink.json");
+const CONFLUENT_SOURCE: &str = include_str!("../../../../examples/confluent-source.json");
+const CONFLUENT_SINK: &str = include_str!("../../../../examples/confluent-sink.json");
+const WORKER: &str = include_str!("../../../../examples/worker.properties");
 const POLICY: &str = "connector.client.config.override.policy";
 
 /// `changes` are separated by semicolons. `key=value` sets a key, and `key` alone removes it.
@@ -115,8 +117,6 @@ fn every_key_of_confluents_is_known_and_accepted_at_its_default() {
     for (example, own) in [(CONFLUENT_SOURCE, source), (CONFLUENT_SINK, sink)] {
         assert_eq!(check(example, &format!("{both};{own}")).unwrap().warnings, [""; 0]);
     }
-    assert!(refused(CONFLUENT_SOURCE, "state.topic.name=state").contains("exactly-once"));
-    assert!(refused(CONFLUENT_SINK, "exactly.once.enabled=true").contains("exactly-once"));
     assert!(refused(CONFLUENT_SINK, "character.encoding=Klingon").contains("character set"));
 }
 
@@ -294,19 +294,6 @@ fn ibms_sink_keys_win_over_the_options_of_its_uri() {
     let spec = sink("mq.queue=queue:///Q?messageBody=1&mdWriteEnabled=true&mdMessageContext=1");
     assert_eq!(spec.flow.sender.destination.uri(), "queue:///Q?messageBody=0&mdMessageContext=1");
     assert_eq!(spec.access, mqferry_mq::Access::PutWithIdentity);
-}
-
-#[test]
-fn what_would_change_delivery_is_refused_and_never_ignored() {
-    for (example, setting) in [
-        (SINK, "mq.exactly.once.state.queue=STATE"),
-        (SOURCE, "mq.exactly.once.state.queue=STATE"),
-        (SOURCE, "exactly.once.support=required"),
-        (SOURCE, "transaction.boundary=connector"),
-    ] {
-        let reason = refused(example, setting);
-        assert!(reason.contains("support"), "{setting}: {reason}");
-    }
 }
 
 #[test]
