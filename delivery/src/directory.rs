@@ -19,7 +19,7 @@ pub struct Visitor {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct State {
     pub directory: Directory,
-    /// Read before anything else here.
+    /// Read before anything else here, with markers that may not be committed.
     pub notes: Notes,
     /// Those that were locked are missing.
     pub tokens: BTreeMap<u32, Token>,
@@ -38,7 +38,7 @@ pub fn attach<Q: StateQueue>(
     visitor: &Visitor,
     inherit: impl FnOnce(&mut Q) -> Result<Vec<Inherited>, Halt<Q::Error>>,
 ) -> Result<State, Halt<Q::Error>> {
-    let notes = read_notes(ledger)?;
+    let notes = ledger.read(Reach::Uncommitted).map_err(Halt::Peer)?;
     let directory = match look(queue, visitor, notes.claim.as_ref())? {
         Some(directory) => directory,
         None => found(queue, visitor, inherit)?,
@@ -48,7 +48,7 @@ pub fn attach<Q: StateQueue>(
         // Only now, so that a claim without its directory always means a loss.
         let claim = Claim { state: state.directory.state(), home: visitor.home.clone() };
         ledger.claim(&claim).map_err(Halt::Peer)?;
-        let first = ledger.read(Reach::End).map_err(Halt::Peer)?.claim.ok_or(Wait::Unclaimed)?;
+        let first = ledger.read(Reach::Uncommitted).map_err(Halt::Peer)?.claim.ok_or(Wait::Unclaimed)?;
         check_claim(&first, visitor, Some(&state.directory))?;
     }
     open(queue, Sharing::Shared)?;
@@ -61,7 +61,7 @@ pub fn find<Q: StateQueue>(
     ledger: &mut impl Ledger<Error = Q::Error>,
     visitor: &Visitor,
 ) -> Result<Option<State>, Halt<Q::Error>> {
-    let notes = read_notes(ledger)?;
+    let notes = ledger.read(Reach::Uncommitted).map_err(Halt::Peer)?;
     let directory = match notes.claim {
         Some(_) => look(queue, visitor, notes.claim.as_ref())?,
         None => peek(queue)?,
@@ -106,12 +106,6 @@ pub fn peek<Q: StateQueue>(queue: &mut Q) -> Result<Option<Directory>, Halt<Q::E
 
 pub fn open<Q: StateQueue>(queue: &mut Q, sharing: Sharing) -> Result<(), Halt<Q::Error>> {
     if queue.open(sharing).map_err(Halt::Peer)? { Ok(()) } else { Err(Wait::InUse.into()) }
-}
-
-/// A claim that is visible is the first. That there is none takes longer to prove.
-fn read_notes<L: Ledger>(ledger: &mut L) -> Result<Notes, Halt<L::Error>> {
-    let notes = ledger.read(Reach::Visible).map_err(Halt::Peer)?;
-    if notes.claim.is_some() { Ok(notes) } else { ledger.read(Reach::End).map_err(Halt::Peer) }
 }
 
 /// With `None`, there is neither a directory nor a claim, and the queue is open exclusively.
@@ -165,7 +159,7 @@ fn found<Q: StateQueue>(
     Ok(directory)
 }
 
-pub(crate) fn inspect<Q: StateQueue>(
+fn inspect<Q: StateQueue>(
     queue: &mut Q,
     visitor: &Visitor,
     directory: Directory,

@@ -53,13 +53,13 @@ pub trait StateQueue {
     fn back_out(&mut self) -> Result<(), Self::Error>;
 }
 
-/// How far to read the offsets topic.
+/// Which records of the offsets topic to read. Either way, it is past all that was written before the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reach {
-    /// Up to the first open transaction, whoever's that is.
-    Visible,
-    /// Past all that was written before the call, waiting for open transactions to end.
-    End,
+    /// It never waits. A claim is in no transaction, and even an aborted marker proves that its part was staged.
+    Uncommitted,
+    /// It waits for open transactions to end, whoever's they are.
+    Committed,
 }
 
 /// One connector's keys in the offsets topic.

@@ -2,7 +2,7 @@
 
 use bytes::{Bytes, BytesMut};
 
-use crate::directory::{self, State, Visitor};
+use crate::directory::{self, State};
 use crate::peers::{Ledger, Reach, Staged, StateQueue, Transactions};
 use crate::stored::{Directory, Part, Stored, Token};
 use crate::{Halt, Label, Slot, Stop, Wait};
@@ -10,6 +10,8 @@ use crate::{Halt, Label, Slot, Stop, Wait};
 /// Well under the default MAXMSGL of queues and channels. It is halved while a part is refused.
 const LONGEST_PART: usize = 1024 * 1024;
 const SHORTEST_PART: usize = 1024;
+/// A unit of work removes this many parts more than it adds, so it catches up and stays within MAXUMSGS.
+const MORE_REMOVALS: u64 = 3;
 
 /// Fails if Kafka has a batch that the state queue has never staged. Its messages are on the source queue again,
 /// for any task to get, so each task checks every token. One that is locked has an owner who has checked.
@@ -23,17 +25,6 @@ pub fn check_not_restored(state: &State) -> Result<(), Stop> {
         Some((slot, _)) => Err(Stop::Restored(format!("task {}", slot.number))),
         None => Ok(()),
     }
-}
-
-/// The same after a take-over, whose fence may have uncovered markers that an open transaction hid.
-pub fn check_again<Q: StateQueue>(
-    queue: &mut Q,
-    ledger: &mut impl Ledger<Error = Q::Error>,
-    visitor: &Visitor,
-) -> Result<(), Halt<Q::Error>> {
-    let notes = ledger.read(Reach::Visible).map_err(Halt::Peer)?;
-    let directory = directory::peek(queue)?.ok_or_else(|| Wait::Locked("its directory".into()))?;
-    Ok(check_not_restored(&directory::inspect(queue, visitor, directory, notes)?)?)
 }
 
 /// Sees to it that there is a token for each of `tasks`.
@@ -119,7 +110,7 @@ pub fn take_over<Q: StateQueue>(
         return Err(Wait::Deposed(slot.number).into());
     }
     producer.fence().map_err(Halt::Peer)?;
-    let marker = ledger.read(Reach::End).map_err(Halt::Peer)?.reached.get(&slot).copied();
+    let marker = ledger.read(Reach::Committed).map_err(Halt::Peer)?.reached.get(&slot).copied();
     // This fails if the connection has ended meanwhile, and with it the hold that makes the two comparable.
     queue.peek(Label::Directory).map_err(Halt::Peer)?;
     let mut reached = judge(slot.number, token, marker, successor)?;
@@ -197,7 +188,7 @@ impl Custody {
         }
     }
 
-    /// Removes the parts up to `reached`, stages `batch`, and commits. Gives the last part's sequence number.
+    /// Removes some of the parts up to `reached`, stages `batch`, and commits. Gives the last part's sequence number.
     pub fn commit<Q: StateQueue>(
         &mut self,
         queue: &mut Q,
@@ -206,11 +197,13 @@ impl Custody {
         batch: Option<Bytes>,
     ) -> Result<u64, Halt<Q::Error>> {
         let mut token = self.token;
-        while token.removed < reached.min(token.staged) {
+        let mut rest = batch.unwrap_or_default();
+        let most = rest.len().div_ceil(self.part_bytes) as u64 + MORE_REMOVALS;
+        let last = reached.min(token.staged).min(token.removed.saturating_add(most));
+        while token.removed < last {
             token.removed += 1;
             queue.remove(Label::Part(self.slot, token.removed)).map_err(Halt::Peer)?;
         }
-        let mut rest = batch.unwrap_or_default();
         while !rest.is_empty() {
             let length = rest.len().min(self.part_bytes);
             let part = Part { is_last: length == rest.len(), data: rest.slice(..length) };
@@ -229,8 +222,18 @@ impl Custody {
         Ok(token.staged)
     }
 
+    /// Removes all the parts up to `reached`.
+    pub fn tidy<Q: StateQueue>(&mut self, queue: &mut Q, reached: u64) -> Result<(), Halt<Q::Error>> {
+        while self.token.removed < reached.min(self.token.staged) {
+            let held = self.hold(queue)?;
+            self.commit(queue, held, reached, None)?;
+        }
+        Ok(())
+    }
+
     /// Removes the parts up to `reached`, and leaves the token to nobody.
     pub fn give_up<Q: StateQueue>(mut self, queue: &mut Q, reached: u64) -> Result<(), Halt<Q::Error>> {
+        self.tidy(queue, reached.saturating_sub(MORE_REMOVALS))?;
         let held = self.hold(queue)?;
         self.token.owner = Token::NOBODY;
         self.commit(queue, held, reached, None).map(drop)

@@ -131,8 +131,8 @@ fn without_noticing_a_cut_a_zombie_writes_an_old_marker() {
 }
 
 #[test]
-fn without_time_for_transactions_to_end_a_restore_repeats_a_message() {
-    refute(two_tasks_and_a_restore(), Flaw::RestoreIsQuick, NEVER_TWICE);
+fn without_reading_past_open_transactions_a_restore_repeats_a_message() {
+    refute(two_tasks_and_a_restore(), Flaw::OpenTransactionsHideMarkers, NEVER_TWICE);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use mqferry_mq::{Access, Message, Pick, Request};
 
 use super::shelf::OpenShelf;
 use super::{ExactlyOnce, Failure, Role, halt};
-use crate::kafka::KafkaLedger;
+use crate::kafka::{KafkaLedger, Transactional};
 use crate::link::Session;
 use crate::spec::{SinkSpec, SourceSpec};
 use crate::task::{Context, Pace, Peer, Setback};
@@ -32,7 +32,11 @@ pub(super) fn from_ibm(
         Role::Source(spec) => {
             let [text] = &texts[..] else { return Err(foreign().into()) };
             let state = SourceState::parse(text).ok_or_else(foreign)?;
-            settings.fence(spec, 0, context).map_err(halt)?;
+            // Kafka Connect gives its task the same id, and may have left a transaction open.
+            let id = format!("{}-0", settings.transactional_prefix(context));
+            Transactional::new(&spec.producer, id, context)
+                .and_then(|mut producer| producer.fence())
+                .map_err(halt)?;
             let committed = match state.is_delivered {
                 true => None,
                 false => ledger.ibm_sequence(&settings.ibm_source).map_err(halt)?,

@@ -11,7 +11,7 @@ use mqferry_delivery::{Halt, Stop, Wait};
 use mqferry_mq::{Destination, MqError};
 pub(crate) use shelf::Shelf;
 
-use crate::kafka::{KafkaLedger, OffsetsTopic, Transactional};
+use crate::kafka::{KafkaLedger, OffsetsTopic};
 use crate::link::{Link, Session};
 use crate::spec::{SinkSpec, SourceSpec};
 use crate::task::{Context, Pace, Peer, Setback};
@@ -83,12 +83,6 @@ impl ExactlyOnce {
                 Setback::wait(Peer::Mq, pace, format!("state queue {queue} {wait}"))
             }
         }
-    }
-
-    /// Ends any transaction that Kafka Connect, or an earlier run, has left open under a task's usual id.
-    pub fn fence(&self, spec: &SourceSpec, task: u32, context: &Context) -> Result<(), Setback> {
-        let id = format!("{}-{task}", self.transactional_prefix(context));
-        Transactional::new(&spec.producer, id, context)?.fence()
     }
 
     fn transactional_prefix(&self, context: &Context) -> String {

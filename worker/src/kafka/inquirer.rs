@@ -9,7 +9,7 @@ use rdkafka::error::RDKafkaErrorCode as Code;
 use super::ConsumerSettings;
 use super::admin::Admin;
 use super::health::Unusable;
-use super::requests::{self, Isolation};
+use super::requests;
 use crate::exactly_once::Failure;
 use crate::task::{Pace, Peer, Setback};
 
@@ -67,7 +67,7 @@ impl Topics for Inquirer {
     }
 
     fn end_of(&mut self, Partition { topic, number }: &Partition) -> Result<i64, Failure> {
-        let end = requests::end_offset(self.0.0.inner(), topic, *number, Isolation::Uncommitted, TIMEOUT);
+        let end = requests::end_offset(self.0.0.inner(), topic, *number, TIMEOUT);
         Ok(end.map_err(|code| self.wait(topic, code))?)
     }
 }

@@ -1,5 +1,6 @@
 //! A connector's claims and markers, in the first partition of the offsets topic.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use mqferry_delivery::ibm;
@@ -9,7 +10,6 @@ use mqferry_delivery::peers::{Ledger, Reach};
 use super::admin::{self, Admin};
 use super::health::Unusable;
 use super::producer::{Delivery, Producer, Refusal};
-use super::requests::Isolation;
 use super::scan::{Hitch, Scan};
 use super::{ProducerSettings, Record, TopicShape};
 use crate::exactly_once::Failure;
@@ -46,16 +46,14 @@ pub(crate) struct KafkaLedger<'a> {
     topic: &'a OffsetsTopic,
     settings: &'a ProducerSettings,
     context: &'a Context,
-    /// What was read so far. Kept between attempts, because the topic may be long.
-    reading: Option<(Scan, Gathering)>,
+    /// What was read so far, each way. Kept between attempts, because the topic may be long.
+    readings: HashMap<Reach, (Scan, Gathering)>,
     is_prepared: bool,
-    /// An open transaction has kept a read from the end.
-    pub was_held_up: bool,
 }
 
 impl<'a> KafkaLedger<'a> {
     pub fn new(topic: &'a OffsetsTopic, settings: &'a ProducerSettings, context: &'a Context) -> Self {
-        Self { topic, settings, context, reading: None, is_prepared: false, was_held_up: false }
+        Self { topic, settings, context, readings: HashMap::new(), is_prepared: false }
     }
 
     /// For the same connector, with nothing read yet.
@@ -63,9 +61,9 @@ impl<'a> KafkaLedger<'a> {
         Self::new(self.topic, self.settings, self.context)
     }
 
-    /// Closes its consumer, which would go on fetching.
+    /// Closes its consumers, which would go on fetching.
     pub fn rest(&mut self) {
-        self.reading = None;
+        self.readings.clear();
     }
 
     /// Creates the topic if it is missing, and sees to it that Kafka will keep what is written there.
@@ -74,7 +72,7 @@ impl<'a> KafkaLedger<'a> {
             return Ok(());
         }
         let topic = self.topic;
-        if self.start_reading()?.is_none() {
+        if self.start_reading(Reach::Uncommitted)?.is_none() {
             self.create()?;
         }
         // Without the ACL to ask, it is taken on trust. A marker that goes missing is noticed all the same.
@@ -95,10 +93,8 @@ impl<'a> KafkaLedger<'a> {
         let explain =
             |code| topic.wait(admin.explain("it", code, &shape, "offset.storage.replication.factor"));
         admin.create_topic(&topic.name, &shape).map_err(explain)?;
-        let scan = self.scan()?;
         for _ in 0..NEW_TOPIC_LOOKS {
-            if scan.partitions().is_ok() {
-                self.reading = Some((scan, Gathering::new(&self.context.id.connector)));
+            if self.start_reading(Reach::Uncommitted)?.is_some() {
                 return Ok(());
             }
             self.context.stop.sleep(NEW_TOPIC_PAUSE);
@@ -106,22 +102,22 @@ impl<'a> KafkaLedger<'a> {
         Err(topic.wait("it was just created, and the brokers do not list it yet"))
     }
 
-    fn scan(&self) -> Result<Scan, Setback> {
+    fn scan(&self, reach: Reach) -> Result<Scan, Setback> {
         let blueprint = self.settings.other_client(&self.context.id.to_string());
-        Scan::new(blueprint, &self.topic.name).map_err(|cause| self.topic.wait(cause))
+        Scan::new(blueprint, &self.topic.name, reach).map_err(|cause| self.topic.wait(cause))
     }
 
     /// `None` if the topic does not exist.
-    fn start_reading(&mut self) -> Result<Option<&mut (Scan, Gathering)>, Setback> {
-        if self.reading.is_none() {
-            let scan = self.scan()?;
+    fn start_reading(&mut self, reach: Reach) -> Result<Option<&mut (Scan, Gathering)>, Setback> {
+        if !self.readings.contains_key(&reach) {
+            let scan = self.scan(reach)?;
             match scan.partitions() {
                 Err(Unusable::Missing(_)) => self.is_prepared = false,
                 Err(cause) => return Err(self.topic.wait(cause)),
-                Ok(_) => self.reading = Some((scan, Gathering::new(&self.context.id.connector))),
+                Ok(_) => _ = self.readings.insert(reach, (scan, Gathering::new(&self.context.id.connector))),
             }
         }
-        Ok(self.reading.as_mut())
+        Ok(self.readings.get_mut(&reach))
     }
 
     fn write(&self, records: impl IntoIterator<Item = Record>) -> Result<(), Setback> {
@@ -142,13 +138,13 @@ impl<'a> KafkaLedger<'a> {
 
     /// The last batch that IBM's source committed from `source`. Kafka Connect may have put it in any partition.
     pub fn ibm_sequence(&self, source: &str) -> Result<Option<u64>, Setback> {
-        let (mut scan, mut sequence) = (self.scan()?, None);
+        let (mut scan, mut sequence) = (self.scan(Reach::Committed)?, None);
         for partition in scan.partitions().map_err(|cause| self.topic.wait(cause))? {
             let note = |key: &[u8], value: Option<&[u8]>| {
                 sequence = ibm::committed_sequence(&self.context.id.connector, source, key, value)
                     .unwrap_or(sequence);
             };
-            scan.read((partition, Isolation::Uncommitted), &self.context.stop, note)
+            scan.read(partition, &self.context.stop, note)
                 .map_err(|(Hitch::Slow(cause) | Hitch::Spent(cause))| self.topic.wait(cause))?;
         }
         Ok(sequence)
@@ -160,12 +156,17 @@ impl Ledger for KafkaLedger<'_> {
 
     fn read(&mut self, reach: Reach) -> Result<Notes, Failure> {
         let (topic, stop) = (self.topic, &self.context.stop);
-        let Some((scan, gathering)) = self.start_reading()? else { return Ok(Notes::default()) };
-        let isolation = if reach == Reach::End { Isolation::Uncommitted } else { Isolation::Committed };
-        match scan.read((0, isolation), stop, |key, value| gathering.add(key, value)) {
+        let Some((scan, gathering)) = self.start_reading(reach)? else {
+            // A broker that lags may say so of a topic that exists, and no marker must be taken for gone on that.
+            return if reach == Reach::Committed {
+                Err(topic.wait("it does not exist").into())
+            } else {
+                Ok(Notes::default())
+            };
+        };
+        match scan.read(0, stop, |key, value| gathering.add(key, value)) {
             Ok(()) => gathering.notes().map_err(Failure::Stop),
             Err(Hitch::Slow(cause)) => {
-                self.was_held_up = true;
                 let cause = format!("offsets topic {} cannot be read yet: {cause}", topic.name);
                 Err(Setback::wait(Peer::Kafka, Pace::Queue, cause).into())
             }
@@ -183,11 +184,12 @@ impl Ledger for KafkaLedger<'_> {
 
     fn erase(&mut self) -> Result<(), Failure> {
         // Notes that cannot be read are deleted too.
-        match self.read(Reach::End) {
+        match self.read(Reach::Uncommitted) {
             Ok(_) | Err(Failure::Stop(_)) => {}
             Err(failure) => return Err(failure),
         }
-        let keys = self.reading.as_ref().map(|(_, gathering)| gathering.keys()).unwrap_or_default();
+        let keys =
+            self.readings.get(&Reach::Uncommitted).map(|(_, gathering)| gathering.keys()).unwrap_or_default();
         Ok(self.write(keys.into_iter().map(|key| self.topic.record(key, None)))?)
     }
 }

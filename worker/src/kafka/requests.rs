@@ -140,13 +140,6 @@ fn poll(
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Isolation {
-    /// It ends where the first open transaction begins.
-    Committed,
-    Uncommitted,
-}
-
 fn admin_options(
     client: &Client<Health>,
     operation: sys::rd_kafka_admin_op_t,
@@ -163,20 +156,16 @@ fn admin_options(
     }
 }
 
-/// Whatever the client's own `isolation.level`.
+/// Past any open transaction, whatever the client's own `isolation.level`.
 pub(super) fn end_offset(
     client: &Client<Health>,
     topic: &str,
     partition: i32,
-    isolation: Isolation,
     timeout: Duration,
 ) -> Result<i64, Code> {
     let mut list = TopicPartitionList::new();
     list.add_partition_offset(topic, partition, Offset::End).map_err(|_| Code::InvalidTopic)?;
-    let level = match isolation {
-        Isolation::Committed => sys::rd_kafka_IsolationLevel_t::RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED,
-        Isolation::Uncommitted => sys::rd_kafka_IsolationLevel_t::RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED,
-    };
+    let level = sys::rd_kafka_IsolationLevel_t::RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED;
     let answer = ask(client, timeout, |queue| {
         let options =
             admin_options(client, sys::rd_kafka_admin_op_t::RD_KAFKA_ADMIN_OP_LISTOFFSETS, timeout)?;

@@ -1,14 +1,15 @@
-//! Reads a partition's committed records up to a point that is known to be past all that came before.
+//! Reads a partition's records up to a point that is known to be past all that came before.
 
 use std::time::{Duration, Instant};
 
+use mqferry_delivery::peers::Reach;
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::RDKafkaErrorCode as Code;
 use rdkafka::{Offset, TopicPartitionList};
 
 use super::client::{Blueprint, Native};
 use super::health::{Health, Unusable, refusal};
-use super::requests::{self, Event, Isolation};
+use super::requests::{self, Event};
 use crate::task::Stop;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(3);
@@ -30,14 +31,17 @@ pub(super) enum Hitch {
 }
 
 impl Scan {
-    pub fn new(mut blueprint: Blueprint, topic: &str) -> Result<Self, String> {
+    pub fn new(mut blueprint: Blueprint, topic: &str, reach: Reach) -> Result<Self, String> {
         // The group is never joined or committed to, but librdkafka assigns nothing without one.
         blueprint.config.extend(
             [
                 ("group.id", topic),
                 ("enable.auto.commit", "false"),
                 ("enable.partition.eof", "true"),
-                ("isolation.level", "read_committed"),
+                (
+                    "isolation.level",
+                    if reach == Reach::Committed { "read_committed" } else { "read_uncommitted" },
+                ),
                 ("auto.offset.reset", "earliest"),
                 ("allow.auto.create.topics", "false"),
                 ("message.max.bytes", "1000000"),
@@ -64,10 +68,10 @@ impl Scan {
         })
     }
 
-    /// Shows `add` each key and value below the partition's end, as `isolation` sees that now.
+    /// Shows `add` each key and value below the partition's present end, open transactions included.
     pub fn read(
         &mut self,
-        (partition, isolation): (i32, Isolation),
+        partition: i32,
         stop: &Stop,
         mut add: impl FnMut(&[u8], Option<&[u8]>),
     ) -> Result<(), Hitch> {
@@ -77,7 +81,7 @@ impl Scan {
             Code::OperationTimedOut => consumer.context().explain("no broker answers"),
             code => refusal(code, "Read and Describe"),
         };
-        let end = requests::end_offset(consumer.client(), topic, partition, isolation, REQUEST_TIMEOUT);
+        let end = requests::end_offset(consumer.client(), topic, partition, REQUEST_TIMEOUT);
         let end = end.map_err(|code| Hitch::Spent(explain(code)))?;
         let mut position = match known {
             Some((known, position)) if known == partition => position,

@@ -150,10 +150,7 @@ impl<'a> Staging<'a> {
             let lessons = &mut self.couriers.lessons.lock();
             lessons.batch_bytes = limit.into_iter().chain(lessons.batch_bytes).min();
         }
-        if std::mem::take(&mut self.ledger.was_held_up) && self.standing == Standing::Fresh {
-            self.settings.fence(spec, task, self.source.context).map_err(halt)?;
-        }
-        let (Visit { mut session, mut shelf, visitor }, state) =
+        let (Visit { mut session, mut shelf, .. }, state) =
             self.settings.attach(&self.source.link, &mut self.ledger, Role::Source(spec))?;
         source::check_not_restored(&state)?;
         let mut directory = state.directory;
@@ -163,7 +160,6 @@ impl<'a> Staging<'a> {
         let (courier, TakenOver { custody, reached, backlog }) =
             self.couriers.take_over(&mut shelf.on(&mut session), &mut self.ledger, token, successor)?;
         self.standing = Standing::Owner;
-        source::check_again(&mut shelf.on(&mut session), &mut self.ledger, &visitor)?;
         let dispatch = Dispatch::start(courier, reached).map_err(halt)?;
         courier::decode(backlog)?.into_iter().for_each(|staged| dispatch.push(staged));
         self.sweep(&mut session, &mut shelf, &directory)?;
@@ -227,7 +223,10 @@ impl<'a> Staging<'a> {
                 }
                 match self.has_messages(run) {
                     Ok(true) => {}
-                    Ok(false) => return self.tidy(run).map(|()| None),
+                    Ok(false) => {
+                        let mut queue = run.shelf.on(&mut run.work.session);
+                        return run.custody.tidy(&mut queue, run.dispatch.reached()).map(|()| None);
+                    }
                     Err(trouble) => return Ok(Some(trouble)),
                 }
                 let held = run.custody.hold(&mut run.shelf.on(&mut run.work.session))?;
@@ -275,16 +274,6 @@ impl<'a> Staging<'a> {
             ..Request::default()
         };
         Ok(run.is_busy || run.work.session.call(|mq| mq.receive(&run.work.input, request))?.is_some())
-    }
-
-    /// Removes the parts that Kafka has committed, when there is no batch to do that with.
-    fn tidy(&self, run: &mut Run) -> Result<(), Halt<Failure>> {
-        let (reached, mut queue) = (run.dispatch.reached(), run.shelf.on(&mut run.work.session));
-        if reached > run.custody.token().removed {
-            let held = run.custody.hold(&mut queue)?;
-            run.custody.commit(&mut queue, held, reached, None)?;
-        }
-        Ok(())
     }
 
     fn stage(

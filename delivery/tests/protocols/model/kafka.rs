@@ -77,7 +77,9 @@ pub struct Kafka {
 impl Kafka {
     pub fn would_block(&self, call: &KafkaCall, scenario: &Scenario) -> bool {
         match call {
-            KafkaCall::Read(Reach::End) => !self.unstable.is_empty() && !scenario.has(Flaw::EndDoesNotWait),
+            KafkaCall::Read(Reach::Committed) => {
+                !self.unstable.is_empty() && !scenario.has(Flaw::EndDoesNotWait)
+            }
             KafkaCall::Fetch(_, positions) => positions.iter().all(|(_, next)| *next >= self.end(scenario)),
             _ => false,
         }
@@ -86,6 +88,11 @@ impl Kafka {
     pub fn perform(&mut self, client: Client, call: &KafkaCall, scenario: &Scenario) -> Answer {
         let producer = self.producers.get_mut(&client).filter(|producer| producer.epoch == Epoch::Latest);
         match (call, producer) {
+            (KafkaCall::Read(Reach::Uncommitted), _) if !scenario.has(Flaw::OpenTransactionsHideMarkers) => {
+                let mut notes = self.stable.clone();
+                self.unstable.iter().for_each(|(note, _)| note.clone().add_to(&mut notes));
+                return Answer::Notes(notes);
+            }
             (KafkaCall::Read(_), _) => return Answer::Notes(self.stable.clone()),
             (KafkaCall::Claim(claim), _) => self.append(Note::Claim(claim.clone()), None),
             (KafkaCall::Erase, _) => self.stable = Notes::default(),

@@ -57,8 +57,8 @@ pub enum Flaw {
     TopicIdAlwaysMatches,
     /// A browse of the directory does not fail when the connection has ended.
     BrowseHidesACut,
-    /// A restore ends before Kafka has timed out the transactions that hide other tasks' markers.
-    RestoreIsQuick,
+    /// Reading uncommitted records stops at the first open transaction.
+    OpenTransactionsHideMarkers,
     /// A run proposes one directory id to every queue manager.
     StateIdIsReused,
 }

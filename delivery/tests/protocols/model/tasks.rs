@@ -177,8 +177,6 @@ impl Task<'_> {
     fn begin(&self, TakenOver { custody, reached, backlog }: TakenOver) -> Outcome {
         let slot = custody.slot();
         self.peers.tell(OwnCall::BecomeOwner).map_err(Halt::Peer)?;
-        // It reads only what names the connector.
-        source::check_again(&mut self.peer(), &mut self.peer(), &visitor(0, 0, false))?;
         self.peers.tell(OwnCall::Confirm(reached)).map_err(Halt::Peer)?;
         self.peers.tell(OwnCall::Hand(slot, backlog)).map_err(Halt::Peer)?;
         Ok(Procedure::Stage(custody))

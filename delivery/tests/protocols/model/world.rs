@@ -8,7 +8,7 @@ use mqferry_delivery::source::Successor;
 use super::calls::{Answer, Call, KafkaCall, MqCall, Number, OwnCall};
 use super::kafka::{Epoch, Kafka};
 use super::mq::Mq;
-use super::scenario::{Fault, Flaw, Scenario};
+use super::scenario::{Fault, Scenario};
 use super::shared::Shared;
 use super::tasks::Procedure;
 use super::thread::Thread;
@@ -115,7 +115,7 @@ impl World {
         steps.extend((0..self.kafka.late.len()).map(Step::RequestArrives));
         for &fault in scenario.faults.iter().filter(|_| self.faults_left > 0) {
             let struck =
-                threads.clone().filter(|&(client, thread)| self.can_strike(fault, client, thread, scenario));
+                threads.clone().filter(|&(client, thread)| self.can_strike(fault, client, thread));
             steps.extend(struck.map(|(client, thread)| Step::Fault(fault, client, thread)));
             if fault == Fault::Restore && self.mq.backup.is_none() && self.recorded_at_restore.is_none() {
                 steps.push(Step::Backup);
@@ -123,7 +123,7 @@ impl World {
         }
     }
 
-    fn can_strike(&self, fault: Fault, client: Client, thread: usize, scenario: &Scenario) -> bool {
+    fn can_strike(&self, fault: Fault, client: Client, thread: usize) -> bool {
         let call = self.next_call(client, thread);
         match fault {
             Fault::FailedCall => matches!(call, Some(Call::Mq(_) | Call::Kafka(_))),
@@ -134,10 +134,7 @@ impl World {
             _ if client != 0 => false,
             Fault::Neighbour => true,
             Fault::DeletedMarker => !self.kafka.stable.reached.is_empty(),
-            Fault::Restore => {
-                let may_be_quick = scenario.has_one_task() || scenario.has(Flaw::RestoreIsQuick);
-                self.mq.backup.is_some() && (may_be_quick || !self.kafka.has_hidden_note())
-            }
+            Fault::Restore => self.mq.backup.is_some(),
             Fault::RecreatedTopic => self.kafka.generation < 2,
         }
     }

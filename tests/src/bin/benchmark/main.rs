@@ -12,8 +12,9 @@ use mqferry_tests::peers;
 /// A name, and what measures it given the broker's address.
 type Part = (&'static str, fn(&str));
 
-const PARTS: [Part; 4] = [
+const PARTS: [Part; 5] = [
     ("worker", worker::run),
+    ("exactly-once", worker::exactly_once),
     ("latency", latency::run),
     ("failover", failover::run),
     ("connectors", connectors::run),

@@ -14,6 +14,7 @@ use crate::measure::{cpu_seconds, measure, mebibytes};
 const ROUNDS: usize = 5;
 const MESSAGES: usize = 200_000;
 const MESSAGE_BYTES: usize = 1024;
+const STATE_QUEUE: &str = "DEV.QUEUE.3";
 
 pub fn run(broker: &str) {
     measure("Until REST answers", ROUNDS, ["First start, ms", "Restart, ms"], || start_up(broker));
@@ -21,8 +22,19 @@ pub fn run(broker: &str) {
         idle_memory(broker)
     });
     let names = ["Messages/s", "The worker's CPU, µs/message", "Peak resident, MiB"];
-    measure("Source", ROUNDS, names, || source(broker));
-    measure("Sink", ROUNDS, names, || sink(broker));
+    measure("Source", ROUNDS, names, || source(broker, ""));
+    measure("Sink", ROUNDS, names, || sink(broker, ""));
+}
+
+/// Each round measures both ways of delivery, so that the ratio is of one moment's machine.
+pub fn exactly_once(broker: &str) {
+    let names = ["At least once, messages/s", "Exactly once, messages/s", "Exactly once, in % of that"];
+    for (title, direction) in [("Source", source as fn(&str, &str) -> _), ("Sink", sink)] {
+        measure(title, ROUNDS, names, || {
+            let [usual, exact] = ["", STATE_QUEUE].map(|state_queue| direction(broker, state_queue)[0]);
+            [usual, exact, 100.0 * exact / usual]
+        });
+    }
 }
 
 fn start_up(broker: &str) -> [f64; 2] {
@@ -48,34 +60,38 @@ fn idle_memory(broker: &str) -> [f64; 2] {
     [empty, mebibytes(&worker.process, "VmRSS:")]
 }
 
-fn source(broker: &str) -> [f64; 3] {
+fn source(broker: &str, state_queue: &str) -> [f64; 3] {
     let route = Route::to(Topic::create(broker, 1, &[]));
     for body in bodies() {
         route.sandbox.put(QUEUE, TestMessage::text(&body)).expect("the put succeeds");
     }
-    let figures = transfer(broker, &route.source(json!({"mq.message.body.jms": true})), || {
+    let source = route.source(json!({"mq.message.body.jms": true, "mq.exactly.once.state.queue": state_queue}));
+    let figures = transfer(broker, &source, |worker| {
         let status = route.status();
-        MESSAGES - status.depth - status.uncommitted_gets
+        let left = status.depth + status.uncommitted_gets;
+        // What is staged has left the queue, and has not arrived.
+        if left == 0 { moved(worker, source["name"].as_str().expect("a name")) } else { MESSAGES - left }
     });
-    assert!(route.topic.texts().into_iter().eq(bodies()), "the topic differs from what was put");
+    let texts = route.topic.read_committed(0).into_iter().map(|record| record.text());
+    assert!(texts.eq(bodies()), "the topic differs from what was put");
     figures
 }
 
-fn sink(broker: &str) -> [f64; 3] {
+fn sink(broker: &str, state_queue: &str) -> [f64; 3] {
     let route = Route::to(Topic::create(broker, 1, &[]));
     route.produce(bodies());
-    let figures =
-        transfer(broker, &route.sink(json!({})), || route.status().depth - route.status().uncommitted_puts);
+    let sink = route.sink(json!({"mq.exactly.once.state.queue": state_queue}));
+    let figures = transfer(broker, &sink, |_| route.status().depth - route.status().uncommitted_puts);
     assert!(route.drain().into_iter().eq(bodies()), "the queue differs from what was produced");
     figures
 }
 
 /// The clock runs from the POST, so it includes connecting to both sides.
-fn transfer(broker: &str, connector: &Value, arrived: impl Fn() -> usize) -> [f64; 3] {
+fn transfer(broker: &str, connector: &Value, arrived: impl Fn(&Worker) -> usize) -> [f64; 3] {
     let worker = Worker::start(broker);
     let started = Instant::now();
     worker.rest.create(connector);
-    wait::until("every message", arrived, |arrived| *arrived >= MESSAGES);
+    wait::until("every message", || arrived(&worker), |arrived| *arrived >= MESSAGES);
     let rate = MESSAGES as f64 / started.elapsed().as_secs_f64();
     [rate, cpu_seconds(&worker.process) * 1e6 / MESSAGES as f64, mebibytes(&worker.process, "VmHWM:")]
 }

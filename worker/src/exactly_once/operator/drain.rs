@@ -73,7 +73,7 @@ impl<'a> Operator<'a> {
                 Ok(Some(state)) => every_token(state, |token| token.removed == token.staged),
                 Ok(None) => true,
                 Err(Halt::Stop(Stop::OtherConnector { .. }) | Halt::Peer(_)) => {
-                    if this.ledger.read(Reach::End)?.claim.is_none() {
+                    if this.ledger.read(Reach::Uncommitted)?.claim.is_none() {
                         return Ok(());
                     }
                     false

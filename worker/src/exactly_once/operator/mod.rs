@@ -4,13 +4,14 @@ mod drain;
 mod offsets;
 mod show;
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 pub use drain::{Drain, Heir};
 use mqferry_delivery::directory::{self, State};
-use mqferry_delivery::peers::Ledger;
+use mqferry_delivery::peers::{Ledger, Reach};
 pub use mqferry_delivery::source::InDoubt;
-use mqferry_delivery::{Halt, Wait};
+use mqferry_delivery::{Halt, Slot, Wait};
 
 use super::{ExactlyOnce, Failure, Role, Visit, halt};
 use crate::kafka::KafkaLedger;
@@ -62,6 +63,12 @@ impl<'a> Operator<'a> {
 
     fn visit(&self) -> Result<Visit<'a>, Halt<Failure>> {
         self.settings.visit(&self.link, self.role).map_err(halt)
+    }
+
+    fn committed_markers(&mut self) -> Result<BTreeMap<Slot, u64>, Halt<Failure>> {
+        // Only this reading takes a missing topic for an empty one.
+        let markers = self.ledger.read(Reach::Uncommitted)?.reached;
+        Ok(if markers.is_empty() { markers } else { self.ledger.read(Reach::Committed)?.reached })
     }
 
     fn find(&mut self, visit: &mut Visit) -> Result<Option<State>, Halt<Failure>> {

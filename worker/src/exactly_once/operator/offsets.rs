@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mqferry_delivery::directory::{self, State};
-use mqferry_delivery::peers::{Ledger, Reach, Sharing, StateQueue};
+use mqferry_delivery::peers::{Sharing, StateQueue};
 use mqferry_delivery::stored::{self, Marker, Stored};
 use mqferry_delivery::{Halt, Label, Stop, Wait, notes, sink};
 
@@ -15,7 +15,7 @@ use crate::spec::SinkSpec;
 impl Operator<'_> {
     /// The JSON of each marker, by the JSON of its source partition.
     pub fn source_offsets(&mut self) -> Result<BTreeMap<String, String>, String> {
-        let markers = self.insist(|this| Ok(this.ledger.read(Reach::End)?))?.reached.into_iter();
+        let markers = self.insist(|this| this.committed_markers())?.into_iter();
         let offsets = markers.map(|(slot, reached)| notes::marker_as_offset(slot, reached));
         Ok(offsets.map(|(partition, offset)| (partition.to_string(), offset.to_string())).collect())
     }

@@ -1,7 +1,7 @@
 //! Describes a connector's state, and changes nothing.
 
 use mqferry_delivery::directory::State;
-use mqferry_delivery::peers::{Ledger, Reach, StateQueue};
+use mqferry_delivery::peers::StateQueue;
 use mqferry_delivery::stored::{Stored, Token};
 use mqferry_delivery::{Halt, Label, Stop, source};
 
@@ -16,13 +16,16 @@ impl Operator<'_> {
     pub fn show(&mut self) -> Result<Vec<String>, String> {
         let lines = self.insist(|this| {
             let mut visit = this.visit()?;
-            let unread = this.ledger.read(Reach::End).err().map(|failure| this.cause(failure.into()));
+            let markers = this.committed_markers();
             let state =
-                if unread.is_some() { find_with(&mut visit, &mut Unread) } else { this.find(&mut visit) }?;
+                if markers.is_ok() { this.find(&mut visit) } else { find_with(&mut visit, &mut Unread) }?;
             let place =
                 format!("State queue {} on {}", this.settings.state_queue, visit.visitor.home.manager);
             let mut lines = match state {
-                Some(state) => describe(&mut visit, &place, &state)?,
+                Some(mut state) => {
+                    state.notes.reached = markers.clone().unwrap_or_default();
+                    describe(&mut visit, &place, &state)?
+                }
                 None => match &inherit::texts(&mut visit.shelf.on(&mut visit.session)) {
                     Ok(texts) if texts.is_empty() => vec![format!("{place} is empty")],
                     Ok(texts) => vec![format!(
@@ -32,7 +35,8 @@ impl Operator<'_> {
                     Err(halt) => return Err(halt.clone()),
                 },
             };
-            lines.extend(unread.map(|cause| format!("What Kafka has is unknown: {cause}")));
+            lines
+                .extend(markers.err().map(|halt| format!("What Kafka has is unknown: {}", this.cause(halt))));
             Ok(lines)
         })?;
         Ok(lines.iter().map(|line| self.link.context.monitor.hide(line)).collect())

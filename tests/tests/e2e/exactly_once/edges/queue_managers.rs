@@ -97,7 +97,7 @@ fn a_queue_manager_that_is_gone_for_good_can_be_abandoned() {
 
     assert_says(state(&worker, &sink, "drain --to empty --abandon"), true, "abandoned");
     let texts = || Vec::from_iter(twin.messages(QUEUE).unwrap().into_iter().map(|message| message.data));
-    assert_eq!(wait::until("the next record", texts, |texts| texts.len() > 1), [&b"elsewhere"[..], b"3"]);
+    assert_eq!(wait::until("the next record", texts, |texts| texts.len() > 1), [&b"3"[..], b"elsewhere"]);
 }
 
 #[test]
