@@ -10,7 +10,8 @@ use rdkafka::admin::{
 };
 use rdkafka::client::DefaultClientContext;
 use rdkafka::consumer::{BaseConsumer, Consumer};
-use rdkafka::message::{Header, Headers, OwnedHeaders};
+use rdkafka::error::KafkaError;
+use rdkafka::message::{BorrowedMessage, Header, Headers, OwnedHeaders};
 use rdkafka::producer::{BaseProducer, BaseRecord, DeliveryResult, Producer, ProducerContext};
 use rdkafka::{ClientConfig, ClientContext, Message, Offset, TopicPartitionList};
 
@@ -22,6 +23,15 @@ pub struct Record {
     pub value: Option<Vec<u8>>,
     pub timestamp: Option<i64>,
     pub headers: Vec<(String, Option<Vec<u8>>)>,
+}
+
+impl From<&BorrowedMessage<'_>> for Record {
+    fn from(record: &BorrowedMessage) -> Self {
+        let (key, value) = (record.key().map(Into::into), record.payload().map(Into::into));
+        let headers = record.headers().into_iter().flat_map(Headers::iter);
+        let headers = headers.map(|header| (header.key.into(), header.value.map(Into::into))).collect();
+        Self { key, value, timestamp: record.timestamp().to_millis(), headers }
+    }
 }
 
 impl Record {
@@ -181,14 +191,24 @@ impl Topic {
         let mut assignment = TopicPartitionList::new();
         assignment.add_partition_offset(&self.name, partition, Offset::Beginning).expect("a valid offset");
         consumer.assign(&assignment).expect("the partition is assigned");
-        let next = |_| {
-            let record = consumer.poll(PATIENCE).expect("a record comes").expect("it is readable");
-            let (key, value) = (record.key().map(Into::into), record.payload().map(Into::into));
-            let headers = record.headers().into_iter().flat_map(Headers::iter);
-            let headers = headers.map(|header| (header.key.into(), header.value.map(Into::into))).collect();
-            Record { key, value, timestamp: record.timestamp().to_millis(), headers }
-        };
+        let next =
+            |_| Record::from(&consumer.poll(PATIENCE).expect("a record comes").expect("it is readable"));
         (0..end).map(next).collect()
+    }
+
+    /// All that a `read_committed` consumer gets from the partition now, which ends at its first open transaction.
+    pub fn read_committed(&self, partition: i32) -> Vec<Record> {
+        let mut config = self.consumer_config("reader");
+        config.set("isolation.level", "read_committed").set("enable.partition.eof", "true");
+        let (consumer, mut assignment): (BaseConsumer, _) =
+            (config.create().expect("a consumer"), TopicPartitionList::new());
+        assignment.add_partition_offset(&self.name, partition, Offset::Beginning).expect("a valid offset");
+        consumer.assign(&assignment).expect("the partition is assigned");
+        let next = || match consumer.poll(PATIENCE).expect("a record or the end comes") {
+            Err(KafkaError::PartitionEOF(_)) => None,
+            record => Some(Record::from(&record.expect("it is readable"))),
+        };
+        std::iter::from_fn(next).collect()
     }
 
     /// The values in the first partition.
@@ -205,13 +225,14 @@ impl Topic {
     }
 
     pub fn consumer(&self, group: &str) -> BaseConsumer {
+        self.consumer_config(group).create().expect("a consumer")
+    }
+
+    fn consumer_config(&self, group: &str) -> ClientConfig {
         let mut config = self.client();
         config.set("group.id", group).set("enable.auto.commit", "false").set("auto.offset.reset", "earliest");
+        config.set("fetch.wait.max.ms", "20").set("fetch.queue.backoff.ms", "10");
         config
-            .set("fetch.wait.max.ms", "20")
-            .set("fetch.queue.backoff.ms", "10")
-            .create()
-            .expect("a consumer")
     }
 
     fn end(&self, consumer: &BaseConsumer, partition: i32) -> Option<i64> {

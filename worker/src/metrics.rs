@@ -45,7 +45,10 @@ impl Metrics {
     pub fn register(registry: &Registry) -> prometheus::Result<Self> {
         let counter = |name, help| IntCounterVec::new(Opts::new(name, help), &["connector", "task"]);
         let metrics = Self {
-            messages: counter("mqferry_task_messages_total", "Messages moved, counted at the MQ commit.")?,
+            messages: counter(
+                "mqferry_task_messages_total",
+                "Messages moved, counted at their last commit.",
+            )?,
             bytes: counter("mqferry_task_bytes_total", "Bytes of MQ message data in those messages.")?,
             diverted: DIVERSIONS
                 .iter()

@@ -114,8 +114,7 @@ impl World {
         }
         steps.extend((0..self.kafka.late.len()).map(Step::RequestArrives));
         for &fault in scenario.faults.iter().filter(|_| self.faults_left > 0) {
-            let struck =
-                threads.clone().filter(|&(client, thread)| self.can_strike(fault, client, thread));
+            let struck = threads.clone().filter(|&(client, thread)| self.can_strike(fault, client, thread));
             steps.extend(struck.map(|(client, thread)| Step::Fault(fault, client, thread)));
             if fault == Fault::Restore && self.mq.backup.is_none() && self.recorded_at_restore.is_none() {
                 steps.push(Step::Backup);

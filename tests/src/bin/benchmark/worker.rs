@@ -65,7 +65,8 @@ fn source(broker: &str, state_queue: &str) -> [f64; 3] {
     for body in bodies() {
         route.sandbox.put(QUEUE, TestMessage::text(&body)).expect("the put succeeds");
     }
-    let source = route.source(json!({"mq.message.body.jms": true, "mq.exactly.once.state.queue": state_queue}));
+    let source =
+        route.source(json!({"mq.message.body.jms": true, "mq.exactly.once.state.queue": state_queue}));
     let figures = transfer(broker, &source, |worker| {
         let status = route.status();
         let left = status.depth + status.uncommitted_gets;

@@ -10,12 +10,8 @@ use mqferry_sandbox::TestMessage;
 use mqferry_tests::broker::Broker;
 use mqferry_tests::route::Route;
 use mqferry_tests::topic::{Record, Topic, unique};
-use mqferry_tests::wait::{self, PATIENCE};
+use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
-use rdkafka::consumer::{BaseConsumer, Consumer};
-use rdkafka::error::KafkaError;
-use rdkafka::message::Headers;
-use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 use serde_json::{Value, json};
 
 const STATE: &str = "DEV.STATE";
@@ -80,33 +76,6 @@ fn with_state_queue(mut changes: Value) -> Value {
     changes
 }
 
-/// All that a `read_committed` consumer gets from a partition now, which ends at its first open transaction.
 fn read_committed(topic: &Topic, partition: i32) -> Vec<Record> {
-    let consumer: BaseConsumer = ClientConfig::new()
-        .set("bootstrap.servers", &topic.broker)
-        .set("group.id", "reader")
-        .set("isolation.level", "read_committed")
-        .set("enable.auto.commit", "false")
-        .set("enable.partition.eof", "true")
-        .set("fetch.wait.max.ms", "20")
-        .set("fetch.queue.backoff.ms", "10")
-        .create()
-        .unwrap();
-    let mut assignment = TopicPartitionList::new();
-    assignment.add_partition_offset(&topic.name, partition, Offset::Beginning).unwrap();
-    consumer.assign(&assignment).unwrap();
-    let next = || {
-        let record = match consumer.poll(PATIENCE).expect("a record or the end comes") {
-            Err(KafkaError::PartitionEOF(_)) => return None,
-            record => record.unwrap(),
-        };
-        let headers = record.headers().into_iter().flat_map(Headers::iter);
-        Some(Record {
-            key: record.key().map(Into::into),
-            value: record.payload().map(Into::into),
-            timestamp: record.timestamp().to_millis(),
-            headers: headers.map(|header| (header.key.into(), header.value.map(Into::into))).collect(),
-        })
-    };
-    std::iter::from_fn(next).collect()
+    topic.read_committed(partition)
 }
