@@ -2,7 +2,7 @@
 
 use mqferry_sandbox::{Call, HeldCall, Hold, TestMessage, When};
 use mqferry_tests::ibm::states;
-use mqferry_tests::route::{QUEUE, Route, numbers};
+use mqferry_tests::route::{BYTE_ARRAY_CONVERTER, QUEUE, Route, numbers};
 use mqferry_tests::topic::Topic;
 use mqferry_tests::wait;
 use serde_json::{Value, json};
@@ -38,6 +38,7 @@ impl Lane {
     pub fn connector(&self, tasks: usize) -> Value {
         let mut connector = if self.case.is_source() {
             self.route.source(json!({
+                "value.converter": BYTE_ARRAY_CONVERTER,
                 "mq.batch.size": BATCH.to_string(),
                 "mq.client.reconnect.options": "QMGR",
                 "exactly.once.support": "required",
@@ -152,8 +153,11 @@ impl Lane {
 
     /// Returns how many messages there were.
     pub fn check(&mut self) -> usize {
-        let delivered: Vec<usize> =
-            self.delivered().iter().map(|text| text.parse().expect("a number")).collect();
+        let delivered: Vec<usize> = self
+            .delivered()
+            .iter()
+            .map(|text| text.parse().unwrap_or_else(|_| panic!("{text:?} was never sent")))
+            .collect();
         let mut copies = vec![0; self.fed];
         delivered.iter().for_each(|number| copies[*number] += 1);
         let lost = copies.iter().filter(|copies| **copies == 0).count();

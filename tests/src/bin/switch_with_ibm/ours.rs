@@ -15,7 +15,7 @@ pub fn take_over(worker: &Worker, lane: &mut Lane) {
     worker.rest.create(&lane.connector(lane.case.tasks));
     lane.wait_for_the_end();
     worker.rest.wait_for_state(lane.case.name, "RUNNING");
-    lane.note(format!("mqferry has caught up, with tasks.max={}", lane.case.tasks));
+    lane.note(format!("mqferry has taken over, with tasks.max={}", lane.case.tasks));
 }
 
 pub fn stop_in_mid_stream(worker: &Worker, lane: &mut Lane) {
