@@ -31,7 +31,11 @@ fn source(case: &str) -> (Dead, Vec<TestMessage>) {
     let name = connector["name"].as_str().unwrap().to_owned();
     let dead = Dead::new(exact, connector, case, &name);
     let backlog = dead.recorded["backlog"].as_u64().unwrap() as usize;
-    (dead, (MESSAGES - backlog..MESSAGES).map(states::numbered).collect())
+    let mut waiting: Vec<_> = (MESSAGES - backlog..MESSAGES).map(states::numbered).collect();
+    if case.ends_with("one-id") {
+        waiting.iter_mut().for_each(|message| message.msg_id = states::numbered(0).msg_id);
+    }
+    (dead, waiting)
 }
 
 fn offset_of(sequence: u64) -> Value {
@@ -105,8 +109,7 @@ fn a_transaction_that_ibms_source_has_open_is_aborted() {
 
 #[test]
 fn an_id_is_removed_as_often_as_it_is_listed() {
-    let (dead, mut waiting) = source("source-one-id");
-    waiting.iter_mut().for_each(|message| message.msg_id = states::numbered(0).msg_id);
+    let (dead, waiting) = source("source-one-id");
     assert_eq!(take_over(&dead, &waiting), numbers(0..MESSAGES));
 
     let (mut dead, mut waiting) = source("source-in-kafka");
@@ -133,8 +136,7 @@ fn a_listed_message_that_has_expired_or_was_taken_costs_no_other() {
 }
 
 /// A connection that the queue manager still thinks is alive has these queues open, and has got the listed messages.
-fn take_over_while_locked(case: &str, open: &[&str]) {
-    let (dead, waiting) = source(case);
+fn take_over_while_locked((dead, waiting): (Dead, Vec<TestMessage>), open: &[&str]) {
     plant(&dead, &waiting);
     let route = &dead.exact.route;
     let connection_names = format!("127.0.0.1({})", route.sandbox.port()).parse().unwrap();
@@ -156,14 +158,19 @@ fn take_over_while_locked(case: &str, open: &[&str]) {
 
 #[test]
 fn listed_messages_that_are_still_locked_are_not_sent_again() {
-    take_over_while_locked("source-in-kafka", &[QUEUE, STATE]);
+    take_over_while_locked(source("source-in-kafka"), &[QUEUE, STATE]);
 }
 
 /// The recording of `source-first-ahead` shows that IBM's source has no reader on the state queue yet.
 #[test]
 fn listed_messages_that_are_still_locked_in_a_first_batch_are_not_sent_again() {
     assert_eq!(states::load()["source-first-ahead"]["readers"], 0);
-    take_over_while_locked("source-first-in-kafka", &[QUEUE]);
+    take_over_while_locked(source("source-first-in-kafka"), &[QUEUE]);
+}
+
+#[test]
+fn a_locked_message_is_not_mistaken_for_a_later_one_with_its_id() {
+    take_over_while_locked(source("source-one-id"), &[QUEUE]);
 }
 
 #[test]
