@@ -24,8 +24,8 @@ use strike::Aim;
 use tap::Moment;
 use traffic::Traffic;
 
-/// About what a fault and the recovery from it take. It sets the rate of messages.
-const SECONDS_PER_FAULT: usize = 4;
+/// A little less than a fault and the recovery from it take. It sets the rate of messages.
+const SECONDS_PER_FAULT: usize = 3;
 /// In messages a second.
 const LOWEST_RATE: usize = 300;
 /// A slow machine can turn a short freeze into a long one, so that it has to be tried again.
