@@ -1,7 +1,5 @@
 //! Connectors with a state queue.
 
-#![allow(dead_code)]
-
 mod crashes;
 mod edges;
 mod from_ibm;

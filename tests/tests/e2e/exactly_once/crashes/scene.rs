@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use mqferry_sandbox::{QueueStatus, When};
 use mqferry_tests::broker::Broker;
+use mqferry_tests::process::Process;
 use mqferry_tests::route::{QUEUE, numbers};
 use mqferry_tests::topic::{Record, unique};
 use mqferry_tests::wait;
@@ -72,11 +73,11 @@ impl Scene {
         }
     }
 
-    /// Kills the worker at the held step, which goes no further.
+    /// Kills the process at the held step, which goes no further.
     #[track_caller]
-    pub fn crash(&self, worker: &mut Worker, held: Held) {
+    pub fn crash(&self, process: &mut Process, held: Held) {
         held.wait_until_reached();
-        worker.process.kill();
+        process.kill();
         wait::until_true("MQ to notice", || self.exact.route.sandbox.connection_count() == 0);
         drop(held);
     }

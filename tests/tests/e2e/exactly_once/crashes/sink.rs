@@ -20,7 +20,7 @@ fn first_start(step: Step, when: When) {
     scene.feed(2);
     let held = scene.hold(step, when);
     let mut worker = scene.start_worker();
-    scene.crash(&mut worker, held);
+    scene.crash(&mut worker.process, held);
     match step {
         Step::CommitDirectory => assert_side(when, || scene.count(DIRECTORY) == 1),
         Step::WriteClaim => assert_side(when, || scene.count_notes(CLAIM_KEY) == 1),
@@ -45,11 +45,11 @@ fn mid_stream(step: Step, when: When) {
     scene.recover(worker);
 }
 
-fn crashed_at(step: Step, when: When) -> (Scene, Worker) {
+pub fn crashed_at(step: Step, when: When) -> (Scene, Worker) {
     let (scene, mut worker) = Scene::under_way(Direction::Sink);
     let held = scene.hold(step, when);
     scene.feed(3);
-    scene.crash(&mut worker, held);
+    scene.crash(&mut worker.process, held);
     match step {
         Step::CommitMessages => assert_side(when, || scene.delivered().len() > BATCH),
         Step::CommitOffset => assert_side(when, || scene.group_offset() > Some(BATCH)),
@@ -68,7 +68,7 @@ fn recovering_with_the_group_behind(step: Step, when: When) {
     let (scene, mut worker) = crashed_at(Step::CommitMessages, When::After);
     let (held, delivered) = (scene.hold(step, when), scene.delivered());
     worker.restart();
-    scene.crash(&mut worker, held);
+    scene.crash(&mut worker.process, held);
     assert_eq!(scene.delivered(), delivered);
     scene.recover(worker);
 }

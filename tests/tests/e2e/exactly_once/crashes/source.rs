@@ -23,7 +23,7 @@ fn first_start(step: Step, when: When) {
     scene.feed(2);
     let held = scene.hold(step, when);
     let mut worker = scene.start_worker();
-    scene.crash(&mut worker, held);
+    scene.crash(&mut worker.process, held);
     match step {
         Step::CommitDirectory => assert_side(when, || scene.count(DIRECTORY) == 1),
         Step::WriteClaim => assert_side(when, || scene.count_notes(CLAIM_KEY) == 1),
@@ -55,11 +55,11 @@ fn mid_stream(step: Step, when: When) {
     scene.recover(worker);
 }
 
-fn crashed_at(step: Step, when: When) -> (Scene, Worker) {
+pub fn crashed_at(step: Step, when: When) -> (Scene, Worker) {
     let (scene, mut worker) = Scene::under_way(Direction::Source);
     let held = scene.hold(step, when);
     scene.feed(3);
-    scene.crash(&mut worker, held);
+    scene.crash(&mut worker.process, held);
     match step {
         Step::CommitMessages => assert_side(when, || scene.count(PART) > 0),
         Step::EndTransaction => assert_side(when, || scene.delivered().len() > BATCH),
@@ -83,7 +83,7 @@ fn recovering_what_kafka_lacks(step: Step, when: When) {
     let (scene, mut worker) = crashed_at(Step::EndTransaction, When::Before);
     let (held, token) = (scene.hold(step, when), scene.stored(TOKEN));
     worker.restart();
-    scene.crash(&mut worker, held);
+    scene.crash(&mut worker.process, held);
     match step {
         Step::CommitToken => assert_side(when, || scene.stored(TOKEN) != token),
         Step::EndTransaction => assert_side(when, || scene.delivered().len() > BATCH),
@@ -102,7 +102,7 @@ fn recovering_what_kafka_has(step: Step, when: When) {
     let (scene, mut worker) = crashed_at(Step::EndTransaction, When::After);
     let (held, parts) = (scene.hold(step, when), scene.count(PART));
     worker.restart();
-    scene.crash(&mut worker, held);
+    scene.crash(&mut worker.process, held);
     if step == Step::CommitRemoval {
         assert_side(when, || scene.count(PART) < parts);
     }

@@ -23,6 +23,7 @@ pub enum Step {
     GetDirectory,
     PutDirectory,
     CommitDirectory,
+    /// Or its tombstone.
     WriteClaim,
     GetToken,
     PutToken,
