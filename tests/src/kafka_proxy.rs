@@ -6,6 +6,7 @@ use std::io::{self, Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpListener, TcpStream};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::time::Instant;
 
 use mqferry_sandbox::When;
 
@@ -38,6 +39,8 @@ struct Hold {
     when: When,
     api: Api,
     texts: Vec<String>,
+    /// The reply to an earlier request is not held.
+    since: Instant,
     stage: Mutex<Stage>,
     changed: Condvar,
 }
@@ -55,7 +58,10 @@ enum Stage {
 type Sent = (Arc<Frame>, Option<Arc<Hold>>);
 
 /// A request or a reply, with its length in front.
-struct Frame(Vec<u8>);
+struct Frame {
+    bytes: Vec<u8>,
+    arrived_at: Instant,
+}
 
 impl KafkaProxy {
     pub fn to(broker_port: u16) -> Self {
@@ -79,8 +85,14 @@ impl KafkaProxy {
     /// Holds the next request that has all of `texts` in it: before the broker sees it, or after it has answered.
     pub fn hold(&self, when: When, api: Api, texts: &[&str]) -> HeldRequest {
         let texts = texts.iter().map(|&text| text.into()).collect();
-        let hold =
-            Arc::new(Hold { when, api, texts, stage: Mutex::new(Stage::Awaited), changed: Condvar::new() });
+        let hold = Arc::new(Hold {
+            when,
+            api,
+            texts,
+            since: Instant::now(),
+            stage: Mutex::new(Stage::Awaited),
+            changed: Condvar::new(),
+        });
         lock(&self.holds).push(hold.clone());
         HeldRequest { hold, proxy: self.clone() }
     }
@@ -111,7 +123,7 @@ impl KafkaProxy {
             let request = Arc::new(Frame::read(client)?);
             let hold = self.pass(When::Before, &request)?;
             sent.send((request.clone(), hold.clone())).map_err(io::Error::other)?;
-            broker.write_all(&request.0)?;
+            broker.write_all(&request.bytes)?;
             // Its client may be dead, and closing now could keep the broker from acting on it.
             hold.inspect(|hold| _ = hold.wait_for(Stage::Answered));
         }
@@ -125,12 +137,12 @@ impl KafkaProxy {
     ) -> io::Result<()> {
         loop {
             let reply = Frame::read(broker)?;
-            let same_correlation_id = |(request, _): &Sent| request.0.get(8..12) == reply.0.get(4..8);
+            let same_correlation_id = |(request, _): &Sent| request.bytes.get(8..12) == reply.bytes.get(4..8);
             let (request, hold) =
                 unanswered.iter().find(same_correlation_id).ok_or(io::ErrorKind::InvalidData)?;
             let held_reply = if reply.refuses(&request) { None } else { self.pass(When::After, &request)? };
             // A dead client's later requests still need their answers read.
-            client.write_all(&reply.0).ok();
+            client.write_all(&reply.bytes).ok();
             hold.iter().chain(&held_reply).for_each(|hold| hold.advance(Stage::Answered));
         }
     }
@@ -138,7 +150,10 @@ impl KafkaProxy {
     /// Waits while a hold has the request, and fails if that loses it.
     fn pass(&self, when: When, request: &Frame) -> io::Result<Option<Arc<Hold>>> {
         let chooses = |hold: &mut Arc<Hold>| {
-            hold.when == when && request.is(hold.api) && hold.texts.iter().all(|text| request.contains(text))
+            hold.when == when
+                && hold.since <= request.arrived_at
+                && request.is(hold.api)
+                && hold.texts.iter().all(|text| request.contains(text))
         };
         let Some(hold) = lock(&self.holds).extract_if(.., chooses).next() else { return Ok(None) };
         hold.advance(Stage::Held);
@@ -189,11 +204,11 @@ impl Frame {
         let mut bytes = length.to_vec();
         bytes.resize(4 + u32::from_be_bytes(length) as usize, 0);
         from.read_exact(&mut bytes[4..])?;
-        Ok(Self(bytes))
+        Ok(Self { bytes, arrived_at: Instant::now() })
     }
 
     fn short_at(&self, index: usize) -> i16 {
-        i16::from_be_bytes([self.0[index], self.0[index + 1]])
+        i16::from_be_bytes([self.bytes[index], self.bytes[index + 1]])
     }
 
     fn is(&self, api: Api) -> bool {
@@ -201,7 +216,7 @@ impl Frame {
     }
 
     fn contains(&self, text: &str) -> bool {
-        self.0.windows(text.len()).any(|window| window == text.as_bytes())
+        self.bytes.windows(text.len()).any(|window| window == text.as_bytes())
     }
 
     /// A transaction's coordinator often says to try again, and such a request has had no effect.
@@ -211,7 +226,9 @@ impl Frame {
         let first_error = |flexible_from| self.short_at(12 + usize::from(version >= flexible_from));
         (request.is(Api::InitProducerId) && first_error(2) != 0)
             || (request.is(Api::EndTxn) && first_error(3) != 0)
-            || (request.is(Api::AddPartitionsToTxn) && version < 3 && self.short_at(self.0.len() - 2) != 0)
+            || (request.is(Api::AddPartitionsToTxn)
+                && version < 3
+                && self.short_at(self.bytes.len() - 2) != 0)
     }
 }
 

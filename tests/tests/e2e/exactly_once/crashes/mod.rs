@@ -18,6 +18,7 @@ macro_rules! at_each_boundary {
     )*};
 }
 
+mod controls;
 mod draining;
 mod scene;
 mod sink;

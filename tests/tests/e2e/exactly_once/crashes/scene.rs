@@ -49,7 +49,7 @@ impl Scene {
         let worker = scene.start_worker();
         scene.wait_for_delivery();
         match direction {
-            Direction::Source => wait::until_true("the parts to be removed", || scene.count(PART) == 0),
+            Direction::Source => scene.wait_until_nothing_is_staged(),
             Direction::Sink => wait::until_true("the offset", || scene.group_offset() == Some(BATCH)),
         }
         (scene, worker)
@@ -111,6 +111,11 @@ impl Scene {
         let last = (self.fed.get() - 1).to_string();
         let delivered = wait::until("the last message", || self.delivered(), |texts| texts.contains(&last));
         assert_eq!(delivered, numbers(0..self.fed.get()));
+    }
+
+    #[track_caller]
+    pub fn wait_until_nothing_is_staged(&self) {
+        wait::until_true("the parts to be removed", || self.count(PART) == 0);
     }
 
     pub fn delivered(&self) -> Vec<String> {

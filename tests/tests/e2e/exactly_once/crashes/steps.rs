@@ -15,6 +15,8 @@ pub const TOKEN: &[u8] = b"mqfT";
 pub const PART: &[u8] = b"mqfP";
 pub const MARKER: &[u8] = b"mqfM";
 
+/// The workers' `group.id`, which starts a transactional id.
+pub const GROUP: &str = "crashes";
 pub const CLAIM_KEY: &str = "mqferry.claim";
 pub const MARKER_KEY: &str = "mqferry.task";
 
@@ -97,8 +99,6 @@ impl Scene {
         }
     }
 }
-
-pub const GROUP: &str = "crashes";
 
 impl Held {
     #[track_caller]

@@ -22,6 +22,7 @@ fn outlived(direction: Direction, step: Step, when: When) {
     for worker in [&zombie, &successor] {
         worker.rest.wait_for_tasks(&scene.name, "a task that runs", |task| task["state"] == "RUNNING");
     }
+    scene.wait_until_nothing_is_staged();
     scene.finish([zombie, successor]);
 }
 
