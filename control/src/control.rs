@@ -235,7 +235,12 @@ impl Control {
         self.cluster.read(|state| limits::check_room(state, name, &validated.definition))?;
         let definition = Some(validated.definition.clone());
         let update = UpdateConnector { name: name.to_owned(), definition, expected_generation };
-        match self.cluster.commit(Change::UpdateConnector(update)).await? {
+        let interrupted = self.drain_before(name, &validated.definition.config).await?;
+        let outcome = self.cluster.commit(Change::UpdateConnector(update)).await?;
+        if let Some(target) = interrupted {
+            self.set_target(name, target).await?;
+        }
+        match outcome {
             Outcome::NoSuchConnector | Outcome::Superseded => return Ok(None),
             Outcome::Unchanged => {}
             _ => info!("Updated connector {name}"),

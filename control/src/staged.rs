@@ -6,7 +6,7 @@ use mqferry_proto::DeleteConnector;
 use mqferry_proto::command::Change;
 use tracing::{info, warn};
 
-use crate::{ConnectorKind, Control, ControlError, SourceRequest, TargetState};
+use crate::{Config, ConnectorKind, Control, ControlError, SourceRequest, TargetState};
 
 /// A task that has not ended by then has its token taken from it.
 const TASK_PATIENCE: Duration = Duration::from_secs(8);
@@ -40,6 +40,22 @@ impl Control {
         self.commit_to(name, Change::DeleteConnector(DeleteConnector { name: name.to_owned() })).await?;
         info!("Deleted connector {name}");
         Ok(())
+    }
+
+    /// Stops a source whose new config would not know of what it has staged, and gives the target that it had.
+    pub(crate) async fn drain_before(
+        &self,
+        name: &str,
+        new: &Config,
+    ) -> Result<Option<TargetState>, ControlError> {
+        if !self.stages(name)
+            || !self.info(name).is_some_and(|old| mqferry_worker::forgets_state(&old.config, new))
+        {
+            return Ok(None);
+        }
+        let target =
+            self.cluster.read(|state| state.connectors().get(name).map(|connector| connector.target()));
+        self.stop(name).await.map(|()| target)
     }
 
     /// Whether it is a source with a state queue.

@@ -37,7 +37,7 @@ pub enum Wait {
     Locked(String),
     #[error(
         "is not the one that has this connector's state. That is on queue manager {manager} ({manager_id}). If it \
-         is gone for good, run `mqferry state drain --to empty --abandon`"
+         is gone for good, stop the connector and run `mqferry state drain --to empty --abandon`"
     )]
     Elsewhere { manager: String, manager_id: String },
     #[error("shows that another run of task {0} has taken over, and no quorum has confirmed this one since")]
@@ -48,7 +48,7 @@ pub enum Wait {
     Unclaimed,
 }
 
-/// It needs a person. Nothing was changed.
+/// It needs a person. No message was moved.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum Stop {
     #[error(
@@ -111,7 +111,7 @@ pub enum Stop {
     )]
     Moved { partition: Partition, next: i64, group: i64 },
     #[error(
-        "has {partition} at offset {next}, but it ends at {end}: the topic was created again, or has lost records. \
+        "has {partition} at offset {next}, but it was seen to end at {end}: the topic was created again, or has lost records. \
          Stop the connector, and set its offset with PATCH /connectors/NAME/offsets"
     )]
     PastEnd { partition: Partition, next: i64, end: i64 },

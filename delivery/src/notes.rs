@@ -52,6 +52,11 @@ pub fn marker_entry(connector: &str, slot: Slot, reached: u64) -> Entry {
     (json!([connector, partition]).to_string(), offset.to_string())
 }
 
+/// The key of a record without a value, which a reader writes to prove that it has read to the real end.
+pub fn barrier_key(connector: &str, nonce: u64) -> String {
+    json!([connector, {"mqferry.barrier": format!("{nonce:016x}")}]).to_string()
+}
+
 /// As Kafka Connect's REST API would show it: a source partition, and its offset.
 pub fn marker_as_offset(slot: Slot, reached: u64) -> (Value, Value) {
     (

@@ -25,7 +25,7 @@ pub struct Glimpse {
 pub trait StateQueue {
     type Error;
 
-    /// Browses all of it. A message that is rewritten meanwhile may be missed, or seen twice.
+    /// Browses all of it, or up to another program's message. A message that is rewritten meanwhile may be missed, or seen twice.
     fn survey(&mut self) -> Result<Vec<Glimpse>, Self::Error>;
 
     /// Browses one message, and waits a moment for it.

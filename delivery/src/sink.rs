@@ -93,15 +93,20 @@ pub fn locate<Q: StateQueue>(
         if is_recreated && !still_current(topics, [(partition, topic_id)])? {
             return Err(Wait::Outdated.into());
         }
+        if before.ended_at.is_some() && !is_recreated {
+            return Ok(before.clone());
+        }
         let marker = decide(slot.state, before, is_recreated, sighting)?;
         let (next, end) = (marker.next.unwrap_or_default(), topics.end_of(partition).map_err(Halt::Peer)?);
         match next > end {
             true if !still_current(topics, [(partition, topic_id)])? => Err(Wait::Outdated.into()),
-            true => Err(Stop::PastEnd { partition: partition.clone(), next, end }.into()),
-            false => Ok(marker),
+            is_past_end => Ok(Marker { ended_at: is_past_end.then_some(end), ..marker }),
         }
     })?;
-    Ok(Located { cursor, is_recreated })
+    match cursor.marker.ended_at {
+        Some(end) => Err(Stop::PastEnd { partition: partition.clone(), next: cursor.next(), end }.into()),
+        None => Ok(Located { cursor, is_recreated }),
+    }
 }
 
 /// For an operator. `None` leaves the choice to `auto.offset.reset`. The group's offset is to be changed next.
@@ -111,7 +116,8 @@ pub fn set<Q: StateQueue>(
     partition: &Partition,
     (next, topic_id): (Option<i64>, Option<String>),
 ) -> Result<(), Halt<Q::Error>> {
-    let change = |_, before: &Marker| Ok(Marker { next, topic_id, overruled: None, ..*before });
+    let change =
+        |_, before: &Marker| Ok(Marker { next, topic_id, overruled: None, ended_at: None, ..*before });
     rewrite(queue, directory, partition, change).map(drop)
 }
 
@@ -214,7 +220,10 @@ pub fn advance<Q: StateQueue, K: Ord>(
         let found = take(queue, cursor.slot, &cursor.partition)?;
         if found.version < cursor.marker.version {
             return Err(Stop::Restored(cursor.partition.to_string()).into());
-        } else if found.topic_id != cursor.marker.topic_id || found.next < cursor.marker.next {
+        } else if found.topic_id != cursor.marker.topic_id
+            || found.next < cursor.marker.next
+            || found.ended_at.is_some()
+        {
             return Err(Wait::Outdated.into());
         } else if found.next != cursor.marker.next {
             queue.back_out().map_err(Halt::Peer)?;

@@ -170,4 +170,7 @@ pub struct Marker {
     pub overruled: Option<i64>,
     #[prost(bool, tag = 5)]
     pub has_delivered: bool,
+    /// Where the partition ended when `next` was found to be past that. It may grow past `next` with other records.
+    #[prost(int64, optional, tag = 6)]
+    pub ended_at: Option<i64>,
 }

@@ -149,11 +149,6 @@ impl MqError {
         self.reason == sys::MQRC_OBJECT_IN_USE
     }
 
-    /// Whether a queue manager answered, but not by the name that was asked for.
-    pub fn is_other_manager(&self) -> bool {
-        self.reason == sys::MQRC_Q_MGR_NAME_ERROR
-    }
-
     /// Whether the connection and its unit of work can go on after this.
     pub fn leaves_work_intact(&self) -> bool {
         matches!(self.remedy(), Remedy::WaitForQueue | Remedy::CommitFirst | Remedy::RejectMessage)

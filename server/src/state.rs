@@ -24,7 +24,10 @@ pub enum Command {
         /// What to do with staged batches that Kafka may or may not have
         #[arg(long)]
         in_doubt: Option<Verdict>,
-        /// Forget the state if its queue manager cannot be reached. Whatever is staged there is lost
+        /// Send the staged records to this topic, if Kafka will never take them in their own
+        #[arg(long, value_name = "TOPIC", value_parser = mqferry_worker::topic_name)]
+        redirect: Option<String>,
+        /// Forget the state if another queue manager answers in place of its own. Whatever is staged there is lost
         #[arg(long, requires = "to")]
         abandon: bool,
     },
@@ -65,7 +68,7 @@ pub fn run(command: Command) -> Result<()> {
     let worker = Worker::new(defaults, library.on_demand(), &Registry::new())?;
     let lines = match command {
         Command::Show(_) => worker.show_state(&file.config),
-        Command::Drain { to, in_doubt, abandon, .. } => {
+        Command::Drain { to, in_doubt, redirect, abandon, .. } => {
             let heir = to.map(|to| match to {
                 To::Empty => Heir::Nobody,
                 To::Ibm => Heir::Ibm,
@@ -74,7 +77,12 @@ pub fn run(command: Command) -> Result<()> {
                 Verdict::Resend => InDoubt::Resend,
                 Verdict::Discard => InDoubt::Discard,
             });
-            worker.drain(&file.config, Drain { heir, in_doubt, abandons: abandon }).map(|line| vec![line])
+            worker
+                .drain(
+                    &file.config,
+                    Drain { heir, in_doubt, redirect: redirect.as_deref(), abandons: abandon },
+                )
+                .map(|line| vec![line])
         }
     };
     lines.map_err(|cause| anyhow!("{}: {cause}", file.name))?.into_iter().for_each(process::say);

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use mqferry_mq::{Connection, Endpoint, MqError, Mqi};
+use mqferry_mq::{Connection, Endpoint, Mqi};
 
 use crate::login::{LoginGate, Logins};
 use crate::task::{Backoff, Pace, Peer, Setback};
@@ -68,18 +68,14 @@ impl<'a> Dialer<'a> {
         let is_new = self.refresh(state)?;
         let places = state.detour.map(|_| state.endpoint.places()).unwrap_or_default();
         let place = state.detour.and_then(|detour| places.get(detour.checked_rem(places.len())?));
-        let mut other_manager = None;
-        let outcome = state.gate.pass(|| {
-            let outcome = Connection::connect(self.mqi.clone(), place.unwrap_or(&state.endpoint));
-            outcome.inspect_err(|error| other_manager = Some(error.clone()).filter(MqError::is_other_manager))
-        });
-        if outcome.is_err() {
-            state.detour = state.detour.map(|detour| detour.wrapping_add(1));
-        }
-        // Another queue manager at one address says nothing against the configuration, if there are more.
-        if let Some(error) = other_manager.filter(|_| self.is_bound && state.endpoint.places().len() > 1) {
-            state.detour.get_or_insert(0);
-            return Err(Setback::wait(Peer::Mq, Pace::Outage, error));
+        let mut outcome =
+            state.gate.pass(|| Connection::connect(self.mqi.clone(), place.unwrap_or(&state.endpoint)));
+        if outcome.is_err() && self.is_bound && state.endpoint.places().len() > 1 {
+            state.detour = Some(state.detour.map_or(0, |detour| detour.wrapping_add(1)));
+            // It may be another queue manager that lacks the name or the channel.
+            if let Err(Setback::Fail(cause)) = outcome {
+                outcome = Err(Setback::wait(Peer::Mq, Pace::Outage, cause));
+            }
         }
         if outcome.is_ok() || !state.gate.is_refusing() {
             (state.rest, state.refusals) = (Duration::ZERO, LOOK_FOR_LOGIN);

@@ -23,7 +23,7 @@ mod worker;
 
 pub use config::{
     Config, Direction, Invalid, KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind, Problem, Validated,
-    WorkerDefaults, has_state_queue, nearest, validate, validate_elsewhere,
+    WorkerDefaults, forgets_state, has_state_queue, nearest, topic_name, validate, validate_elsewhere,
 };
 pub use exactly_once::operator::{Drain, Heir, InDoubt};
 pub use mqferry_client::Trial;

@@ -31,11 +31,12 @@ pub(super) const ALL: &[Operation] = &[
         .fails(&[404]),
     Operation::new("putConfig", "PUT /connectors/{name}/config", "Create a connector, or replace its config")
         .takes("ConfigBody")
-        .gives(&[(200, "ConnectorInfo"), (201, "ConnectorInfo")]),
+        .gives(&[(200, "ConnectorInfo"), (201, "ConnectorInfo")])
+        .fails(&[409]),
     Operation::new("patchConfig", "PATCH /connectors/{name}/config", "Change some keys; null removes one")
         .takes("ConfigBody")
         .gives(&[(200, "ConnectorInfo")])
-        .fails(&[404]),
+        .fails(&[404, 409]),
     Operation::new("getStatus", "GET /connectors/{name}/status", "The state of a connector and its tasks")
         .gives(&[(200, "ConnectorStatus")])
         .fails(&[404]),

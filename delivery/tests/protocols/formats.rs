@@ -107,6 +107,7 @@ fn a_marker() {
         topic_id: Some("b8tRS7h4TJ2Vt43Dp85v2A".into()),
         overruled: Some(BEYOND_32_BITS as i64),
         has_delivered: true,
+        ended_at: Some(3),
     };
     check("marker.bin", marker);
 }

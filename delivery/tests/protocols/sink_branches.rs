@@ -31,7 +31,14 @@ fn stamp(state: u64, version: u64) -> Author {
 }
 
 fn at(next: i64) -> Marker {
-    Marker { version: 5, next: Some(next), topic_id: Some("0".into()), overruled: None, has_delivered: true }
+    Marker {
+        version: 5,
+        next: Some(next),
+        topic_id: Some("0".into()),
+        overruled: None,
+        has_delivered: true,
+        ended_at: None,
+    }
 }
 
 fn with(marker: Marker) -> Bench {

@@ -47,7 +47,7 @@ pub(crate) fn check_brokers(list: &str) -> Result<(), String> {
     })
 }
 
-pub(crate) fn topic_name(name: &str) -> Result<String, String> {
+pub fn topic_name(name: &str) -> Result<String, String> {
     let is_legal = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
     if (1..=249).contains(&name.len()) && name.chars().all(is_legal) && !matches!(name, "." | "..") {
         Ok(name.into())

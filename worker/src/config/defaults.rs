@@ -20,8 +20,8 @@ keys! {
     SOURCE_SUPPORT = Key::choice("exactly.once.source.support", &["disabled", "preparing", "enabled"]).without_default()
         .doc("Any but `enabled` refuses a source that has a state queue. It need not be set.");
     OFFSETS_TOPIC = Key::text("offset.storage.topic").doc("For [exactly-once](delivery.md) markers. Default: `group.id` and `-offsets`.");
-    OFFSETS_REPLICAS = Key::number("offset.storage.replication.factor", "-1", -1, i16::MAX as i64)
-        .doc("For creating that topic. -1 is the brokers' default.");
+    OFFSETS_REPLICAS = Key::number("offset.storage.replication.factor", "3", -1, i16::MAX as i64)
+        .doc("For creating that topic. If it is not set and there are fewer brokers, their default applies.");
     _ = Key::text("security.protocol").doc("With `ssl.*` and `sasl.*`, how to connect to Kafka.");
     _ = Key::text(kafka::ALLOWED_URLS).doc("The sources of OAuth tokens that a connector may name.");
     TOPIC_CREATION = Key::flag("topic.creation.enable", true).doc("Whether a source's `topic.creation.*` applies.");

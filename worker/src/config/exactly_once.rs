@@ -27,6 +27,12 @@ pub fn has_state_queue(config: &super::Config) -> bool {
     Reader::new(config, KEYS).is_set(&STATE_QUEUE)
 }
 
+/// Whether a connector that is changed from `old` to `new` could not tell that it has left a state behind.
+pub fn forgets_state(old: &super::Config, new: &super::Config) -> bool {
+    let changes = |key: &Key| Reader::new(old, KEYS).text(key) != Reader::new(new, KEYS).text(key);
+    has_state_queue(old) && (!has_state_queue(new) || (changes(&STATE_QUEUE) && changes(&OFFSETS_TOPIC)))
+}
+
 /// `key` names the state queue. `own` are the connector's other queues.
 pub(super) fn read<'d>(
     reader: &mut Reader,
@@ -51,7 +57,9 @@ pub(super) fn read<'d>(
         let is_legal = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
         format!("{}-offsets", group.replace(|c| !is_legal(c), "_"))
     });
-    let replicas = worker.text(&defaults::OFFSETS_REPLICAS).and_then(|text| text.parse().ok()).unwrap_or(-1);
+    let replicas =
+        worker.text(&defaults::OFFSETS_REPLICAS).filter(|_| worker.is_set(&defaults::OFFSETS_REPLICAS));
+    let replicas = replicas.and_then(|text| text.parse().ok());
     if let Some(endpoint) = endpoint {
         if matches!(endpoint.reconnect, Reconnect::AnyQueueManager | Reconnect::SameQueueManager) {
             reader.findings.warnings.push(format!(

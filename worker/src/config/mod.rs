@@ -30,10 +30,11 @@ mod tests;
 pub(crate) mod topic_creation;
 mod with_providers;
 
-pub(crate) use common::{check_brokers, topic_name};
+pub(crate) use common::check_brokers;
+pub use common::topic_name;
 pub use defaults::WorkerDefaults;
 pub use elsewhere::validate_elsewhere;
-pub use exactly_once::has_state_queue;
+pub use exactly_once::{forgets_state, has_state_queue};
 pub(crate) use mqferry_config::Findings;
 pub use mqferry_config::{Config, Problem, nearest};
 use mqferry_config::{Key, Reader, names_class};

@@ -62,14 +62,17 @@ fn foreign() -> Stop {
 
 /// Every message on a queue that has no directory.
 pub(super) fn texts(queue: &mut OpenShelf) -> Result<Vec<String>, Halt<Failure>> {
-    if queue.browse_all(Some(0))?.len() > MOST_MESSAGES {
-        return Err(foreign().into());
-    }
     let text = |message: &Message| match Received::of(message, Style::Jms).ok()?.body().ok()? {
         Body::Text(text) => Some(text.to_string()),
         _ => None,
     };
-    Ok(queue.browse_all(None)?.iter().map(text).collect::<Option<_>>().ok_or_else(foreign)?)
+    let mut texts = Vec::new();
+    queue.browse(None, |message| {
+        let is_within_limit = texts.len() < MOST_MESSAGES;
+        texts.push(text(&message).filter(|_| is_within_limit));
+        texts.last().is_some_and(Option::is_some)
+    })?;
+    Ok(texts.into_iter().collect::<Option<_>>().ok_or_else(foreign)?)
 }
 
 pub(super) fn of_sink(texts: &[String], spec: &SinkSpec) -> Result<Vec<Inherited>, Stop> {
@@ -94,27 +97,31 @@ pub(super) fn of_sink(texts: &[String], spec: &SinkSpec) -> Result<Vec<Inherited
     Ok(positions.into_iter().map(|(partition, next)| Inherited { partition, next }).collect())
 }
 
-/// Gets the messages that Kafka has already. One that is absent is gone only if no other reader can have it locked.
+/// Gets the messages that Kafka has already. Beside another reader, one that is locked would look gone, or be
+/// mistaken for a later one with its id.
 fn discard(session: &mut Session, spec: &SourceSpec, ids: &[[u8; 24]]) -> Result<(), Failure> {
-    let is_queue = spec.input.destination.topic_string().is_none();
-    let alone =
-        if is_queue { session.open_unless_in_use(&spec.input.destination, Access::GetAlone)? } else { None };
-    let is_alone = alone.is_some() || !is_queue;
-    let input = alone.map_or_else(|| session.call(|mq| mq.open_input(&spec.input)), Ok)?;
+    let destination = &spec.input.destination;
+    let input = match destination.topic_string() {
+        // A durable subscription has one reader at a time.
+        Some(_) => Some(session.call(|mq| mq.open_input(&spec.input))?),
+        None => session.open_unless_in_use(destination, Access::GetAlone)?,
+    };
+    let Some(input) = input else {
+        let cause = format!(
+            "the last batch of IBM's connector is in Kafka, and may be locked on queue {destination}. To remove it, no \
+             other program may have that queue open for a moment"
+        );
+        return Err(Setback::wait(Peer::Mq, Pace::Queue, cause).into());
+    };
     let mut absent = 0;
     for id in ids {
         let request = Request { pick: Pick::MessageId(*id), truncate_to: Some(0), ..Request::default() };
         absent += usize::from(session.call(|mq| mq.receive(&input, request))?.is_none());
     }
-    let finding = format!("{absent} of the {} messages that IBM's connector last sent to Kafka", ids.len());
-    if absent > 0 && !is_alone {
-        let cause = format!(
-            "{finding} are locked or gone. To tell which, no other program may have {} open for a moment",
-            mqferry_mq::describe(&spec.input.destination)
+    if absent > 0 {
+        tracing::warn!(
+            "{absent} messages that IBM's connector last sent have since expired, or gone to another reader"
         );
-        return Err(Setback::wait(Peer::Mq, Pace::Outage, cause).into());
-    } else if absent > 0 {
-        tracing::warn!("{finding} have since expired, or gone to another reader");
     }
     Ok(session.call(|mq| mq.close(input))?)
 }

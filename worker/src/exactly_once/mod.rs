@@ -6,9 +6,10 @@ mod shelf;
 
 use mqferry_delivery::directory::{self, State, Visitor};
 use mqferry_delivery::notes::Home;
+use mqferry_delivery::peers::{Ledger, Reach};
 use mqferry_delivery::stored::Directory;
 use mqferry_delivery::{Halt, Stop, Wait};
-use mqferry_mq::{Destination, MqError};
+use mqferry_mq::{Connection, Destination, MqError};
 pub(crate) use shelf::Shelf;
 
 use crate::kafka::{KafkaLedger, OffsetsTopic};
@@ -24,6 +25,13 @@ pub(crate) struct ExactlyOnce {
     pub group: String,
     /// The source partition under which IBM's source would have kept its offset.
     pub ibm_source: String,
+}
+
+/// The keys of a task's warnings in its status.
+pub(crate) mod warnings {
+    pub const UNREAD_MANAGERS: usize = 0;
+    pub const LEFTOVERS: usize = 1;
+    pub const UNKNOWN_POLICY: usize = 2;
 }
 
 /// A failed call, as the protocols pass it on.
@@ -90,9 +98,26 @@ impl ExactlyOnce {
     }
 
     /// The directory that it would make has a new id each time, or two queue managers could get the same.
-    pub fn visit<'a>(&self, link: &Link<'a>, role: Role) -> Result<Visit<'a>, Setback> {
-        let (session, (manager, shelf)) =
-            link.open(|mq| Ok((mq.manager()?, Shelf::open(mq, &self.state_queue)?)))?;
+    pub fn visit<'a>(
+        &self,
+        link: &Link<'a>,
+        ledger: &mut KafkaLedger,
+        role: Role,
+    ) -> Result<Visit<'a>, Halt<Failure>> {
+        let (mut session, manager) = link.open(Connection::manager).map_err(halt)?;
+        let shelf = match session.call(|mq| Shelf::open(mq, &self.state_queue)) {
+            Ok(shelf) => shelf,
+            // On another queue manager, the queue need not exist.
+            Err(error) => match ledger.read(Reach::Uncommitted)?.claim.map(|claim| claim.home) {
+                Some(Home { manager: name, manager_id, .. })
+                    if manager_id != manager.id && error.is_about_the_object() =>
+                {
+                    link.dialer.try_elsewhere();
+                    return Err(Wait::Elsewhere { manager: name, manager_id }.into());
+                }
+                _ => return Err(halt(error)),
+            },
+        };
         let blank = Directory {
             id: fastrand::u64(1..),
             transactional_prefix: self.transactional_prefix(link.context),
@@ -114,7 +139,7 @@ impl ExactlyOnce {
         role: Role,
     ) -> Result<(Visit<'a>, State), Halt<Failure>> {
         ledger.prepare().map_err(halt)?;
-        let mut visit = self.visit(link, role).map_err(halt)?;
+        let mut visit = self.visit(link, ledger, role)?;
         let (Visit { session, shelf, visitor }, ibms_ledger) = (&mut visit, ledger.another());
         let state = directory::attach(&mut shelf.on(session), ledger, visitor, |queue| {
             inherit::from_ibm(queue, self, role, &ibms_ledger, link.context)

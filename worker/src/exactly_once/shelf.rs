@@ -1,5 +1,6 @@
 //! The state queue, over the MQI.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -59,15 +60,17 @@ impl OpenShelf<'_, '_> {
         self.get(Request::default())
     }
 
-    /// Browses every message, whole unless `truncate_to` says otherwise.
-    pub fn browse_all(&mut self, truncate_to: Option<usize>) -> Result<Vec<Message>, Failure> {
-        let (mut messages, mut request) =
-            (Vec::new(), Request { reading: Reading::BrowseFirst, truncate_to, ..Request::default() });
-        while let Some(message) = self.session.call(|mq| mq.receive(&self.shelf.browser, request))? {
-            messages.push(message);
+    /// Browses from the first message to the last, or to the first for which `goes_on` is false.
+    pub fn browse(
+        &mut self,
+        truncate_to: Option<usize>,
+        mut goes_on: impl FnMut(Message) -> bool,
+    ) -> Result<(), Failure> {
+        let mut request = Request { reading: Reading::BrowseFirst, truncate_to, ..Request::default() };
+        while self.session.call(|mq| mq.receive(&self.shelf.browser, request))?.is_some_and(&mut goes_on) {
             request.reading = Reading::BrowseNext;
         }
-        Ok(messages)
+        Ok(())
     }
 
     pub fn put_message(&mut self, message: &Message, mode: Put) -> Result<(), Failure> {
@@ -110,9 +113,14 @@ impl StateQueue for OpenShelf<'_, '_> {
     type Error = Failure;
 
     fn survey(&mut self) -> Result<Vec<Glimpse>, Failure> {
-        let glimpse =
-            |Message { descriptor, data }| Glimpse { label: Label::parse(descriptor.correlation_id()), data };
-        Ok(self.browse_all(Some(GLIMPSE_BYTES))?.into_iter().map(glimpse).collect())
+        let (mut glimpses, mut labels) = (Vec::new(), HashSet::new());
+        self.browse(Some(GLIMPSE_BYTES), |Message { descriptor, data }| {
+            let label = Label::parse(descriptor.correlation_id());
+            glimpses.push(Glimpse { label, data });
+            // One that comes again was rewritten meanwhile, so all older ones are past. Busy tasks add more for ever.
+            label.is_some_and(|label| labels.insert(label))
+        })?;
+        Ok(glimpses)
     }
 
     fn peek(&mut self, label: Label) -> Result<Option<Bytes>, Failure> {

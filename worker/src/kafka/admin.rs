@@ -15,8 +15,8 @@ use crate::task::{Pace, Peer, Setback};
 
 const TIMEOUT: Duration = Duration::from_secs(2);
 const CREATION_TIMEOUT: Duration = Duration::from_secs(5);
-/// Kafka Connect's default for a dead-letter topic.
-const USUAL_REPLICAS: i32 = 3;
+/// Kafka Connect's default for a dead-letter topic, and for the offsets topic.
+pub(super) const USUAL_REPLICAS: i32 = 3;
 const BROKERS_DEFAULT: i32 = -1;
 
 pub(super) struct Admin(pub Native<AdminClient<Health>>);
@@ -36,6 +36,16 @@ impl Admin {
         match answers.map_err(|error| error.rdkafka_error_code().unwrap_or(Code::Unknown))?.pop() {
             Some(Err((_, code))) if code != Code::TopicAlreadyExists => Err(code),
             _ => Ok(()),
+        }
+    }
+
+    /// If `yields`, and there are too few brokers for its replicas, their default applies.
+    pub fn create_topic_yielding(&self, topic: &str, shape: &TopicShape, yields: bool) -> Result<(), Code> {
+        match self.create_topic(topic, shape) {
+            Err(Code::InvalidReplicationFactor) if yields => {
+                self.create_topic(topic, &TopicShape { replicas: BROKERS_DEFAULT, ..shape.clone() })
+            }
+            outcome => outcome,
         }
     }
 
@@ -63,18 +73,22 @@ fn wait(cause: String) -> Setback {
     Setback::wait(Peer::Kafka, Pace::Outage, cause)
 }
 
-/// None, if the brokers will not say.
-pub(super) fn topic_settings(settings: &ProducerSettings, topic: &str) -> HashMap<String, String> {
-    let Ok(admin) = Admin::new(settings.admin()) else { return HashMap::new() };
-    let options = AdminOptions::new().request_timeout(Some(TIMEOUT));
+/// There are none without the ACL to ask.
+pub(super) fn topic_settings(
+    settings: &ProducerSettings,
+    topic: &str,
+) -> Result<HashMap<String, String>, String> {
+    let (admin, options) =
+        (Admin::new(settings.admin())?, AdminOptions::new().request_timeout(Some(TIMEOUT)));
     let answer =
         futures_executor::block_on(admin.0.describe_configs([&ResourceSpecifier::Topic(topic)], &options));
-    let entries = answer.into_iter().flatten().flatten().flat_map(|resource| resource.entries);
-    entries.filter_map(|entry| Some((entry.name, entry.value?))).collect()
+    let answer = answer.map_err(|_| admin.silence("no broker answers"))?;
+    let entries = answer.into_iter().flatten().flat_map(|resource| resource.entries);
+    Ok(entries.filter_map(|entry| Some((entry.name, entry.value?))).collect())
 }
 
 pub(crate) fn topic_size_limit(settings: &ProducerSettings, topic: &str) -> Option<usize> {
-    topic_settings(settings, topic).get("max.message.bytes")?.parse().ok()
+    topic_settings(settings, topic).ok()?.get("max.message.bytes")?.parse().ok()
 }
 
 /// For a topic that a source finds missing.
@@ -112,12 +126,7 @@ pub(crate) fn ensure_dead_letter_topic(
     let listed = admin.0.inner().fetch_metadata(None, CREATION_TIMEOUT);
     let listed = listed.map_err(|_| Code::OperationTimedOut);
     let outcome = match listed.map(|all| all.topics().iter().any(|known| known.name() == topic)) {
-        Ok(false) => match admin.create_topic(topic, &shape) {
-            Err(Code::InvalidReplicationFactor) if replicas.is_none() && configured.is_none() => {
-                admin.create_topic(topic, &TopicShape { replicas: BROKERS_DEFAULT, ..shape.clone() })
-            }
-            outcome => outcome,
-        },
+        Ok(false) => admin.create_topic_yielding(topic, &shape, replicas.is_none() && configured.is_none()),
         found => found.map(drop),
     };
     outcome.map_err(|code| {

@@ -12,9 +12,11 @@ use super::health::Unusable;
 use super::producer::{Delivery, Producer, Refusal};
 use super::scan::{Hitch, Scan};
 use super::{ProducerSettings, Record, TopicShape};
-use crate::exactly_once::Failure;
+use crate::exactly_once::{Failure, warnings};
 use crate::task::{Context, Pace, Peer, Setback};
 
+/// Kafka compacts only full segments, and each take-over reads all that is left.
+const SEGMENT_BYTES: &str = "8388608";
 const WRITE_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long the brokers get to hear of a topic that was just created.
 const NEW_TOPIC_LOOKS: u32 = 40;
@@ -23,8 +25,8 @@ const NEW_TOPIC_PAUSE: Duration = Duration::from_millis(50);
 #[derive(Clone, Debug)]
 pub(crate) struct OffsetsTopic {
     pub name: String,
-    /// -1 is the brokers' default.
-    pub replicas: i32,
+    /// -1 is the brokers' default. Without any, it gets three if there are that many brokers.
+    pub replicas: Option<i32>,
 }
 
 impl OffsetsTopic {
@@ -64,6 +66,7 @@ impl<'a> KafkaLedger<'a> {
     /// Closes its consumers, which would go on fetching.
     pub fn rest(&mut self) {
         self.readings.clear();
+        self.is_prepared = false;
     }
 
     /// Creates the topic if it is missing, and sees to it that Kafka will keep what is written there.
@@ -75,8 +78,13 @@ impl<'a> KafkaLedger<'a> {
         if self.start_reading(Reach::Uncommitted)?.is_none() {
             self.create()?;
         }
-        // Without the ACL to ask, it is taken on trust. A marker that goes missing is noticed all the same.
-        let policy = admin::topic_settings(self.settings, &topic.name).remove("cleanup.policy");
+        let settings = admin::topic_settings(self.settings, &topic.name);
+        let policy = settings.map_err(|cause| topic.wait(cause))?.remove("cleanup.policy");
+        let unknown = format!(
+            "offsets topic {} must be compacted, and that cannot be checked without the DescribeConfigs ACL",
+            topic.name
+        );
+        self.context.monitor.warn(warnings::UNKNOWN_POLICY, policy.is_none().then_some(unknown));
         if let Some(policy) = policy.filter(|policy| policy != "compact") {
             return Err(
                 topic.wait(format!("its cleanup.policy is {policy}, so markers would expire. Set compact"))
@@ -87,12 +95,15 @@ impl<'a> KafkaLedger<'a> {
     }
 
     fn create(&mut self) -> Result<(), Setback> {
-        let (topic, configs) = (self.topic, vec![("cleanup.policy".into(), "compact".into())]);
-        let shape = TopicShape { prefix: String::new(), partitions: 1, replicas: topic.replicas, configs };
+        let (topic, configs) =
+            (self.topic, [("cleanup.policy", "compact"), ("segment.bytes", SEGMENT_BYTES)]);
+        let configs = configs.map(|(key, value)| (key.into(), value.into())).into();
+        let replicas = topic.replicas.unwrap_or(admin::USUAL_REPLICAS);
+        let shape = TopicShape { prefix: String::new(), partitions: 1, replicas, configs };
         let admin = Admin::new(self.settings.admin()).map_err(|cause| topic.wait(cause))?;
         let explain =
             |code| topic.wait(admin.explain("it", code, &shape, "offset.storage.replication.factor"));
-        admin.create_topic(&topic.name, &shape).map_err(explain)?;
+        admin.create_topic_yielding(&topic.name, &shape, topic.replicas.is_none()).map_err(explain)?;
         for _ in 0..NEW_TOPIC_LOOKS {
             if self.start_reading(Reach::Uncommitted)?.is_some() {
                 return Ok(());
@@ -121,7 +132,7 @@ impl<'a> KafkaLedger<'a> {
     }
 
     fn write(&self, records: impl IntoIterator<Item = Record>) -> Result<(), Setback> {
-        let producer = Producer::new(&self.settings.durable(), &self.context.id.to_string());
+        let producer = Producer::new(&self.settings.for_offsets_topic(), &self.context.id.to_string());
         let mut producer = producer.map_err(|cause| self.topic.wait(cause))?;
         let sent = records.into_iter().try_for_each(|record| producer.send(&record).map(drop));
         Err(self.topic.wait(match sent.map(|()| producer.flush(WRITE_TIMEOUT)) {
@@ -134,6 +145,34 @@ impl<'a> KafkaLedger<'a> {
                 }
             },
         }))
+    }
+
+    /// The committed markers, for showing them. It writes nothing.
+    pub fn glance(&mut self) -> Result<Notes, Failure> {
+        self.read_past(Reach::Committed, None)
+    }
+
+    /// A topic that does not exist has no notes.
+    fn read_past(&mut self, reach: Reach, mut barrier: Option<String>) -> Result<Notes, Failure> {
+        let (topic, stop) = (self.topic, &self.context.stop);
+        let outcome = self.start_reading(reach)?.map(|(scan, gathering)| {
+            let add = |key: &[u8], value: Option<&[u8]>| {
+                barrier.take_if(|barrier| barrier.as_bytes() == key);
+                gathering.add(key, value);
+            };
+            scan.read(0, stop, add).map(|()| gathering.notes())
+        });
+        let cause = match outcome.unwrap_or(Ok(Ok(Notes::default()))) {
+            Ok(notes) if barrier.is_none() => return notes.map_err(Failure::Stop),
+            Ok(_) => "the broker that serves it is out of date".into(),
+            Err(Hitch::Spent(cause)) => cause,
+            Err(Hitch::Slow(cause)) => {
+                let cause = format!("offsets topic {} cannot be read yet: {cause}", topic.name);
+                return Err(Setback::wait(Peer::Kafka, Pace::Queue, cause).into());
+            }
+        };
+        self.rest();
+        Err(topic.wait(cause).into())
     }
 
     /// The last batch that IBM's source committed from `source`. Kafka Connect may have put it in any partition.
@@ -154,27 +193,14 @@ impl<'a> KafkaLedger<'a> {
 impl Ledger for KafkaLedger<'_> {
     type Error = Failure;
 
+    /// A broker that has lost the lead without knowing serves an old end, but cannot show a record written just now.
     fn read(&mut self, reach: Reach) -> Result<Notes, Failure> {
-        let (topic, stop) = (self.topic, &self.context.stop);
-        let Some((scan, gathering)) = self.start_reading(reach)? else {
-            // A broker that lags may say so of a topic that exists, and no marker must be taken for gone on that.
-            return if reach == Reach::Committed {
-                Err(topic.wait("it does not exist").into())
-            } else {
-                Ok(Notes::default())
-            };
-        };
-        match scan.read(0, stop, |key, value| gathering.add(key, value)) {
-            Ok(()) => gathering.notes().map_err(Failure::Stop),
-            Err(Hitch::Slow(cause)) => {
-                let cause = format!("offsets topic {} cannot be read yet: {cause}", topic.name);
-                Err(Setback::wait(Peer::Kafka, Pace::Queue, cause).into())
-            }
-            Err(Hitch::Spent(cause)) => {
-                self.rest();
-                Err(topic.wait(cause).into())
-            }
+        let barrier = (reach == Reach::Committed)
+            .then(|| notes::barrier_key(&self.context.id.connector, fastrand::u64(..)));
+        if let Some(key) = &barrier {
+            self.write([self.topic.record(key.clone(), None)])?;
         }
+        self.read_past(reach, barrier)
     }
 
     fn claim(&mut self, claim: &Claim) -> Result<(), Failure> {

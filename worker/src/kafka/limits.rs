@@ -79,7 +79,7 @@ impl<'a> Limits<'a> {
         producer
             .prepare(Some(topic), self.settings, &self.context.stop)?
             .map_err(|cause| wait(cause.to_string()))?;
-        let settings = admin::topic_settings(self.settings, &topic.to_str());
+        let settings = admin::topic_settings(self.settings, &topic.to_str()).map_err(wait)?;
         let rules = Rules {
             most_bytes: settings.get("max.message.bytes").and_then(|bytes| bytes.parse().ok()),
             needs_keys: settings.get("cleanup.policy").is_some_and(|policy| policy.contains("compact")),

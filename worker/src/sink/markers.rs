@@ -107,6 +107,11 @@ impl<'a> Markers<'a> {
                     {
                         return Err(Wait::Outdated.into());
                     }
+                    // The topic may be gone, and only a new consumer would stop asking about it.
+                    Err(halt @ Halt::Peer(Failure::Setback(_))) => {
+                        self.is_outdated = true;
+                        return Err(halt);
+                    }
                     located => located?,
                 };
             let (partition, next) = (hide_all(&sighting.partition.to_string()), cursor.next());

@@ -24,6 +24,8 @@ pub(crate) struct Lessons {
     careful_until: BTreeMap<Slot, u64>,
     /// Why each was refused, by its batch and its place there, and whether its dead letter was too.
     refused: BTreeMap<(Slot, u64, usize), (String, bool)>,
+    /// The last record that passed by itself. Those up to it need not wait again, so each attempt gets further.
+    passed: Option<(Slot, u64, usize)>,
     /// The broker measures a whole Kafka batch against the topic's limit.
     pub batch_bytes: Option<usize>,
 }
@@ -111,8 +113,33 @@ impl Courier {
             let place = (self.slot, *last, index);
             let known = self.lessons.lock().refused.get(&place).cloned();
             let record = self.record_for(staged, known.as_ref())?;
-            let refusal = match self.producer.send(&record).and_then(|()| self.producer.flush()) {
-                Ok(()) => continue,
+            let is_proven = self
+                .lessons
+                .lock()
+                .passed
+                .is_some_and(|passed| (passed.0, passed.1) == (self.slot, *last) && index < passed.2);
+            let sent = self.producer.send(&record);
+            let refusal = match sent.and_then(|()| if is_proven { Ok(()) } else { self.producer.flush() }) {
+                Ok(()) if is_proven => continue,
+                Ok(()) => {
+                    self.lessons.lock().passed = Some(place);
+                    continue;
+                }
+                // It may be about any of them, so all are tried again.
+                Err(Unwritten::Refused(_))
+                    if self
+                        .lessons
+                        .lock()
+                        .passed
+                        .take_if(|passed| passed.2 >= index && (passed.0, passed.1) == (self.slot, *last))
+                        .is_some() =>
+                {
+                    return Err(Setback::wait(
+                        Peer::Kafka,
+                        Pace::Queue,
+                        "it has refused a record that it took before",
+                    ));
+                }
                 Err(Unwritten::Setback(setback)) => return Err(setback),
                 Err(Unwritten::Refused(refusal)) => refusal,
             };

@@ -22,6 +22,8 @@ struct State {
     /// The last part, the records and the bytes of each batch that Kafka has not committed.
     unsent: VecDeque<(u64, usize, usize)>,
     reached: u64,
+    /// Up to this part, a transaction holds one batch. Too many at once may be what ended the last run.
+    backlog_until: u64,
     sending_since: Option<Instant>,
     failure: Option<Failure>,
     is_closed: bool,
@@ -37,9 +39,9 @@ struct Shared {
 pub(super) struct Dispatch(Arc<Shared>);
 
 impl Dispatch {
-    pub fn start(courier: Courier, reached: u64) -> Result<Self, Setback> {
+    pub fn start(courier: Courier, reached: u64, backlog_until: u64) -> Result<Self, Setback> {
         let shared = Arc::new(Shared::default());
-        shared.state.lock().reached = reached;
+        *shared.state.lock() = State { reached, backlog_until, ..State::default() };
         let (dispatch, span) = (Self(shared.clone()), tracing::Span::current());
         let thread = std::thread::Builder::new().name("kafka-sender".into());
         let spawned = thread.spawn(move || span.in_scope(|| shared.serve(courier)));
@@ -69,6 +71,11 @@ impl Dispatch {
     /// How long the current transaction has taken.
     pub fn delay(&self) -> Duration {
         self.0.state.lock().sending_since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    /// An error spends it.
+    pub fn check(&self) -> Result<(), Failure> {
+        self.0.state.lock().failure.clone().map_or(Ok(()), Err)
     }
 
     /// Waits until fewer than `most_batches` are unsent, and says whether they are. An error spends it.
@@ -122,7 +129,8 @@ impl Shared {
         if state.waiting.is_empty() || state.failure.is_some() {
             return None;
         }
-        let count = if courier.is_careful() { 1 } else { state.waiting.len() };
+        let count =
+            if courier.is_careful() || state.reached < state.backlog_until { 1 } else { state.waiting.len() };
         state.sending_since = Some(Instant::now());
         Some(state.waiting.drain(..count).collect())
     }

@@ -19,12 +19,18 @@ pub(crate) struct Couriers<'a> {
     spec: &'a SourceSpec,
     settings: &'a ExactlyOnce,
     context: &'a Context,
+    redirect: Option<String>,
     pub(super) lessons: Arc<Mutex<Lessons>>,
 }
 
 impl<'a> Couriers<'a> {
     pub fn new(spec: &'a SourceSpec, settings: &'a ExactlyOnce, context: &'a Context) -> Self {
-        Self { spec, settings, context, lessons: Arc::default() }
+        Self { spec, settings, context, redirect: None, lessons: Arc::default() }
+    }
+
+    /// Drains to `topic`, whatever topics the records name. Dead letters keep theirs.
+    pub fn redirecting(self, topic: Option<&str>) -> Self {
+        Self { redirect: topic.map(Into::into), ..self }
     }
 
     /// For a drain outside a task, which may meet a record that Kafka refuses.
@@ -55,7 +61,11 @@ impl<'a> Couriers<'a> {
     ) -> Result<usize, Halt<Failure>> {
         let (mut courier, TakenOver { custody, backlog, .. }) =
             self.take_over(queue, ledger, token, successor)?;
-        let (backlog, staged) = (courier::decode(backlog)?, custody.token().staged);
+        let (mut backlog, staged) = (courier::decode(backlog)?, custody.token().staged);
+        if let Some(topic) = &self.redirect {
+            let records = backlog.iter_mut().flat_map(|staged| &mut staged.batch.records);
+            records.filter(|record| !record.is_dead_letter).for_each(|record| record.topic.clone_from(topic));
+        }
         backlog.chunks(1).try_for_each(|batch| courier.deliver(batch))?;
         custody.give_up(queue, staged)?;
         Ok(backlog.iter().map(|staged| staged.batch.records.len()).sum())

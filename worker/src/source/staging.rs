@@ -14,7 +14,7 @@ use super::dispatch::Dispatch;
 use super::drain::Couriers;
 use super::{GET_SLICE, Source, Trouble, Work, courier};
 use crate::coverage::cluster_of;
-use crate::exactly_once::{ExactlyOnce, Failure, Role, Shelf, Visit, halt};
+use crate::exactly_once::{ExactlyOnce, Failure, Role, Shelf, Visit, halt, warnings};
 use crate::kafka::{KafkaLedger, Limits, Record, Share};
 use crate::link::{Link, Session};
 use crate::spec::SourceSpec;
@@ -29,9 +29,6 @@ const COMMIT_PATIENCE: Duration = Duration::from_secs(2);
 const DRAIN_PATIENCE: Duration = Duration::from_secs(3);
 /// A cut-off worker may stage under a token that is left over, and then die.
 const SWEEP_INTERVAL: Duration = Duration::from_secs(10);
-/// The keys of this task's warnings in its status.
-const UNREAD_MANAGERS: usize = 0;
-const LEFTOVERS: usize = 1;
 
 pub(crate) struct Staging<'a> {
     source: Source<'a, Tray<'a>>,
@@ -118,7 +115,7 @@ impl<'a> Staging<'a> {
         if cluster_of(&spec.endpoint).is_ok_and(|members| !members.is_empty()) {
             let warning =
                 "with a state queue, all tasks read one queue manager of the group. Give each a connector";
-            context.monitor.warn(UNREAD_MANAGERS, Some(warning.into()));
+            context.monitor.warn(warnings::UNREAD_MANAGERS, Some(warning.into()));
         }
         Self {
             source: Source::new(spec, link, Tray::new(Limits::new(&spec.producer, context))),
@@ -160,7 +157,7 @@ impl<'a> Staging<'a> {
         let (courier, TakenOver { custody, reached, backlog }) =
             self.couriers.take_over(&mut shelf.on(&mut session), &mut self.ledger, token, successor)?;
         self.standing = Standing::Owner;
-        let dispatch = Dispatch::start(courier, reached).map_err(halt)?;
+        let dispatch = Dispatch::start(courier, reached, custody.token().staged).map_err(halt)?;
         courier::decode(backlog)?.into_iter().for_each(|staged| dispatch.push(staged));
         self.sweep(&mut session, &mut shelf, &directory)?;
 
@@ -209,12 +206,13 @@ impl<'a> Staging<'a> {
             }
         }
         self.ledger.rest();
-        context.monitor.warn(LEFTOVERS, warning);
+        context.monitor.warn(warnings::LEFTOVERS, warning);
         Ok(())
     }
 
     /// An error ends the run. A trouble leaves it good, unless its session is in doubt.
     fn move_batch(&mut self, run: &mut Run) -> Result<Option<Trouble>, Halt<Failure>> {
+        run.dispatch.check()?;
         let (held, filled) = match run.held.take() {
             Some(held) => (held, self.source.resume(&mut run.work)),
             None => {

@@ -20,11 +20,13 @@ use crate::spec::SinkSpec;
 use crate::task::Setback;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Drain {
+pub struct Drain<'a> {
+    /// A topic for the staged records, in place of those that they name.
+    pub redirect: Option<&'a str>,
     /// With one, the state is removed afterwards.
     pub heir: Option<Heir>,
     pub in_doubt: Option<InDoubt>,
-    /// With an heir: forget a state that cannot be reached.
+    /// With an heir: forget a state that is not on the queue manager which answers.
     pub abandons: bool,
 }
 
@@ -37,31 +39,35 @@ pub enum Heir {
 impl<'a> Operator<'a> {
     /// Says what it did.
     pub fn drain(&mut self, drain: Drain) -> Result<String, String> {
-        let couriers = self.couriers();
-        let (mut sent, mut is_unreachable) = (0, false);
+        let couriers = self.couriers().map(|couriers| couriers.redirecting(drain.redirect));
+        let (mut sent, mut is_elsewhere) = (0, false);
         let outcome = self.insist(|this| {
-            is_unreachable = true;
-            let mut visit = this.visit()?;
-            let outcome = match drain.heir {
+            let outcome = this.visit().and_then(|mut visit| match drain.heir {
                 Some(_) => this.hand_over(&mut visit, couriers.as_ref(), drain, &mut sent),
                 None => this
                     .send_staged(&mut visit, couriers.as_ref(), drain, &mut sent)
                     .map(|()| "The state stays"),
+            });
+            // Of several addresses, the last to be tried may be the one that is gone.
+            is_elsewhere = match &outcome {
+                Err(Halt::Wait(wait)) => matches!(wait, Wait::Elsewhere { .. }),
+                Err(Halt::Peer(_)) => is_elsewhere && !this.has_reached_home,
+                _ => false,
             };
-            is_unreachable = matches!(outcome, Err(Halt::Wait(Wait::Elsewhere { .. })));
             outcome
         });
         let outcome = match outcome {
-            Err(cause) if is_unreachable && drain.abandons && drain.heir.is_some() => {
+            Err(_) if is_elsewhere && drain.abandons && drain.heir.is_some() => {
                 self.insist(|this| Ok(this.ledger.erase()?))?;
-                return Ok(format!("The state is abandoned, with whatever it had staged: {cause}"));
+                return Ok("The state is abandoned, with whatever it had staged".into());
             }
             outcome => outcome?,
         };
         Ok(if couriers.is_some() { format!("Sent {sent} staged records. {outcome}") } else { outcome.into() })
     }
 
-    /// For a source that was stopped. One that never reached MQ, or Kafka, has staged nothing, and either can show that.
+    /// For a source that was stopped. Either peer can show that nothing is staged: MQ by its tokens, or Kafka by
+    /// having no claim.
     pub fn drain_after_stop(&mut self) -> Result<usize, String> {
         let (couriers, mut sent) = (self.couriers(), 0);
         self.insist(|this| {
@@ -70,18 +76,20 @@ impl<'a> Operator<'a> {
                 visit.as_mut().map_err(|halt| halt.clone()).and_then(|visit| find_with(visit, &mut Unread));
             let is_empty = match &seen {
                 Ok(Some(state)) if every_token(state, Token::is_at_rest) => return Ok(()),
-                Ok(Some(state)) => every_token(state, |token| token.removed == token.staged),
-                Ok(None) => true,
-                Err(Halt::Stop(Stop::OtherConnector { .. }) | Halt::Peer(_)) => {
-                    if this.ledger.read(Reach::Uncommitted)?.claim.is_none() {
-                        return Ok(());
-                    }
-                    false
+                Err(Halt::Stop(Stop::OtherTopic(_))) => false,
+                Ok(Some(state)) if state.directory.tokens > 0 => {
+                    every_token(state, |token| token.removed == token.staged)
                 }
-                Err(_) => false,
+                _ if this.ledger.read(Reach::Uncommitted)?.claim.is_none() => return Ok(()),
+                _ => false,
             };
             match this.send_staged(&mut visit?, couriers.as_ref(), Drain::default(), &mut sent) {
-                Err(Halt::Peer(_) | Halt::Stop(_)) if is_empty => Ok(()),
+                Err(Halt::Peer(_) | Halt::Stop(Stop::Restored(_) | Stop::MarkerBehind { .. }))
+                    if is_empty =>
+                {
+                    Ok(())
+                }
+                Err(Halt::Stop(Stop::Lost)) => Ok(()),
                 outcome => outcome,
             }
         })?;
@@ -102,8 +110,9 @@ impl<'a> Operator<'a> {
     ) -> Result<(), Halt<Failure>> {
         let (Some(state), Some(couriers)) = (self.find(visit)?, couriers) else { return Ok(()) };
         directory::open(&mut visit.shelf.on(&mut visit.session), Sharing::Shared)?;
-        let tasks =
-            (0..state.directory.tokens).filter(|task| !state.tokens.get(task).is_some_and(Token::is_at_rest));
+        let tasks = (0..state.directory.tokens).filter(|task| {
+            drain.in_doubt.is_some() || !state.tokens.get(task).is_some_and(Token::is_at_rest)
+        });
         self.drain_tokens(visit, couriers, &state, tasks, drain, sent)
     }
 
@@ -208,7 +217,8 @@ impl<'a> Operator<'a> {
 
 /// A token that is locked may be staging at this moment.
 fn every_token(state: &State, is_so: impl Fn(&Token) -> bool) -> bool {
-    (0..state.directory.tokens).all(|task| state.tokens.get(&task).is_some_and(&is_so))
+    state.directory.tokens > 0
+        && (0..state.directory.tokens).all(|task| state.tokens.get(&task).is_some_and(&is_so))
 }
 
 /// For looking at a state queue without Kafka.

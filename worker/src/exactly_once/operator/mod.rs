@@ -9,11 +9,11 @@ use std::time::{Duration, Instant};
 
 pub use drain::{Drain, Heir};
 use mqferry_delivery::directory::{self, State};
-use mqferry_delivery::peers::{Ledger, Reach};
+use mqferry_delivery::peers::Ledger;
 pub use mqferry_delivery::source::InDoubt;
 use mqferry_delivery::{Halt, Slot, Wait};
 
-use super::{ExactlyOnce, Failure, Role, Visit, halt};
+use super::{ExactlyOnce, Failure, Role, Visit};
 use crate::kafka::KafkaLedger;
 use crate::link::Link;
 use crate::task::{Backoff, Setback};
@@ -26,6 +26,8 @@ pub(crate) struct Operator<'a> {
     role: Role<'a>,
     settings: &'a ExactlyOnce,
     ledger: KafkaLedger<'a>,
+    /// Some attempt has found the state.
+    has_reached_home: bool,
 }
 
 impl<'a> Operator<'a> {
@@ -36,6 +38,7 @@ impl<'a> Operator<'a> {
         };
         Self {
             ledger: KafkaLedger::new(&settings.offsets_topic, producer, link.context),
+            has_reached_home: false,
             link,
             role,
             settings,
@@ -61,18 +64,17 @@ impl<'a> Operator<'a> {
         }
     }
 
-    fn visit(&self) -> Result<Visit<'a>, Halt<Failure>> {
-        self.settings.visit(&self.link, self.role).map_err(halt)
+    fn visit(&mut self) -> Result<Visit<'a>, Halt<Failure>> {
+        self.settings.visit(&self.link, &mut self.ledger, self.role)
     }
 
     fn committed_markers(&mut self) -> Result<BTreeMap<Slot, u64>, Halt<Failure>> {
-        // Only this reading takes a missing topic for an empty one.
-        let markers = self.ledger.read(Reach::Uncommitted)?.reached;
-        Ok(if markers.is_empty() { markers } else { self.ledger.read(Reach::Committed)?.reached })
+        Ok(self.ledger.glance()?.reached)
     }
 
     fn find(&mut self, visit: &mut Visit) -> Result<Option<State>, Halt<Failure>> {
         let found = find_with(visit, &mut self.ledger);
+        self.has_reached_home |= matches!(found, Ok(Some(_)));
         if matches!(found, Err(Halt::Wait(Wait::Elsewhere { .. }))) {
             self.link.dialer.try_elsewhere();
         }

@@ -88,9 +88,10 @@ impl ProducerSettings {
         self.client.translation.is_idempotent()
     }
 
-    /// With every replica's acknowledgement, whatever the user has chosen for records.
-    pub(super) fn durable(&self) -> Self {
+    /// With every replica's acknowledgement, and no broker may create the topic with its own retention.
+    pub(super) fn for_offsets_topic(&self) -> Self {
         let mut settings = Self { creation: None, ..self.clone() };
+        settings.client.translation.config.set("allow.auto.create.topics", "false");
         settings.client.translation.config.set("acks", "all");
         settings
     }
@@ -123,7 +124,9 @@ impl ProducerSettings {
     pub(super) fn blueprint(&self, task: &str) -> Blueprint {
         let mut config = self.client.translation.for_producer(format!("connector-{}-{task}", self.purpose));
         // Else a broker could create the topic first, with its own defaults.
-        config.set("allow.auto.create.topics", self.creation.is_none().to_string());
+        if config.get("allow.auto.create.topics").is_none() {
+            config.set("allow.auto.create.topics", self.creation.is_none().to_string());
+        }
         Blueprint { config, security: self.client.security.clone() }
     }
 

@@ -2,6 +2,7 @@
 
 use mqferry_sandbox::{Call, Hold, When};
 use mqferry_tests::route::numbers;
+use mqferry_tests::topic::Record;
 use mqferry_tests::wait::PATIENCE;
 use serde_json::json;
 
@@ -40,6 +41,56 @@ fn deleting_a_source_whose_task_cannot_run_still_sends_what_it_staged() {
     worker.rest.send("DELETE", &format!("/connectors/{name}"), "").expect(204);
     assert_eq!((exact.texts(), exact.parts()), (numbers(0..5), 0));
     worker.process.terminate();
+}
+
+#[test]
+fn switching_exactly_once_off_sends_what_is_staged_first() {
+    let exact = Exact::shared();
+    let (worker, source) = (exact.worker(), exact.source(json!({})));
+    let name = worker.rest.create(&source);
+    stop(&worker, &name);
+    let mut other = exact.worker();
+    other.rest.create(&source);
+    exact.die_with_staged(&mut other, 0..5);
+
+    patch(&worker, &name, json!({"mq.exactly.once.state.queue": null}));
+    assert_eq!((exact.texts(), exact.parts()), (numbers(0..5), 0));
+    resume(&worker, &name);
+    exact.route.put(5..7);
+    exact.assert_sent(7);
+}
+
+#[test]
+fn staged_records_can_be_sent_to_another_topic() {
+    let (exact, other) = (Exact::shared(), Exact::shared());
+    let (mut worker, source) = (exact.worker(), exact.source(json!({})));
+    worker.rest.create(&source);
+    exact.die_with_staged(&mut worker, 0..3);
+    assert_says(
+        state(&worker, &source, &format!("drain --redirect {}", other.route.topic.name)),
+        true,
+        "Sent 3",
+    );
+    assert_eq!((exact.texts(), other.texts()), (vec![], numbers(0..3)));
+}
+
+#[test]
+fn a_marker_that_kafka_has_taken_back_stops_the_task_until_a_person_accepts_it() {
+    let exact = Exact::shared();
+    let (worker, source) = (exact.worker(), exact.source(json!({})));
+    let name = worker.rest.create(&source);
+    exact.route.put(0..1);
+    exact.assert_sent(1);
+    stop(&worker, &name);
+    let is_first = |record: &Record| record.value.is_some() && record.text().contains(r#""sequence":0"#);
+    exact.offsets.write_records(exact.offsets.read_committed(0).into_iter().find(is_first));
+    resume(&worker, &name);
+    assert_fails(&worker, &name, "Kafka has lost records");
+    stop(&worker, &name);
+    assert_says(state(&worker, &source, "drain --in-doubt resend"), true, "Sent 0");
+    resume(&worker, &name);
+    exact.route.put(1..2);
+    exact.assert_sent(2);
 }
 
 #[test]
@@ -154,7 +205,7 @@ fn a_sources_offsets_are_its_markers_and_deleting_them_frees_the_queue() {
     patch(&worker, &name, json!({"mq.exactly.once.state.queue": "DEV.QUEUE.2"}));
     resume(&worker, &name);
     assert_fails(&worker, &name, &format!("That is {STATE} on QM1"));
-    worker.rest.send("PUT", &format!("/connectors/{name}/stop"), "");
+    worker.rest.send("PUT", &format!("/connectors/{name}/stop"), "").expect(409);
     patch(&worker, &name, json!({"mq.exactly.once.state.queue": STATE}));
     stop(&worker, &name);
     worker.rest.send("DELETE", &path, "").expect(200);

@@ -71,11 +71,15 @@ fn another_tools_reset_stops_the_sink_until_the_position_is_set() {
     }
     worker.rest.send("PATCH", &path, at(&exact, json!(99))).expect(200);
     resume(&worker, &name);
-    assert_fails(&worker, &name, "at offset 99, but it ends at 8");
+    assert_fails(&worker, &name, "at offset 99, but it was seen to end at 8");
+    stop(&worker, &name);
+    exact.route.produce(8..120);
+    resume(&worker, &name);
+    assert_fails(&worker, &name, "was seen to end at 8");
     stop(&worker, &name);
     worker.rest.send("PATCH", &path, at(&exact, json!(6))).expect(200);
     resume(&worker, &name);
-    assert_eq!(exact.route.take(2), numbers(6..8));
+    assert_eq!(exact.route.take(114), numbers(6..120));
 }
 
 #[test]

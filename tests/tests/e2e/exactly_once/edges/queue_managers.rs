@@ -47,6 +47,24 @@ fn a_source_waits_on_the_wrong_queue_manager_and_finds_the_right_one_again() {
 }
 
 #[test]
+fn the_wrong_queue_manager_need_not_have_the_state_queue_or_the_name() {
+    for twin_name in ["QM1", "QM2"] {
+        let exact = Exact::shared();
+        let twin = Sandbox::start(Options { queue_manager: twin_name.into(), ..Options::default() }).unwrap();
+        twin.set_reachable(false);
+        let worker = exact.worker();
+        let name = worker.rest.create(&exact.source(list(&exact, &twin)));
+        exact.route.put(0..1);
+        exact.assert_sent(1);
+        stop(&worker, &name);
+        twin.set_reachable(true);
+        resume(&worker, &name);
+        exact.route.put(1..2);
+        exact.assert_sent(2);
+    }
+}
+
+#[test]
 fn a_new_worker_keeps_a_sink_off_the_wrong_queue_manager_of_a_group() {
     let (exact, twin) = (Exact::shared(), twin("QM2"));
     twin.set_reachable(false);
@@ -90,6 +108,9 @@ fn a_queue_manager_that_is_gone_for_good_can_be_abandoned() {
     let (worker, mut sink) = (exact.worker(), exact.sink(json!({})));
     stop_after(&exact, &worker, &sink, 3);
     exact.route.produce(3..4);
+    let mut mistyped = sink.clone();
+    mistyped["config"]["mq.channel.name"] = json!("UNKNOWN");
+    assert_says(state(&worker, &mistyped, "drain --to empty --abandon"), false, "2540");
     sink["config"]["mq.connection.name.list"] = json!(format!("127.0.0.1({})", twin.port()));
     let successor = exact.worker();
     let name = successor.rest.create(&sink);
