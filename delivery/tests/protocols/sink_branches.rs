@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use mqferry_delivery::sink::Author::{AtLeastOnce, ExactlyOnce, Outsider};
 use mqferry_delivery::sink::{self, Author, Cursor, Sighting, Stamp};
 use mqferry_delivery::stored::{Directory, Inherited, Marker, Partition};
-use mqferry_delivery::{Label, StateId, Stop, Wait, directory};
+use mqferry_delivery::{Halt, Label, StateId, Stop, Wait, directory};
 
 use crate::bench::{Bench, END, Outcome, SLOT, listing, stored, visitor};
 
@@ -52,7 +52,10 @@ fn locate(bench: &mut Bench, sighting: &Sighting) -> Outcome<Cursor> {
         let mut directory = directory::peek(&mut it)?.unwrap();
         sink::locate(&mut { it }, &mut it, &mut directory, sighting)
     });
-    located.map(|located| located.cursor).inspect_err(|_| assert_eq!(bench.messages(), before))
+    if located.as_ref().is_err_and(|halt| !matches!(halt, Halt::Stop(Stop::PastEnd { .. }))) {
+        assert_eq!(bench.messages(), before);
+    }
+    located.map(|located| located.cursor)
 }
 
 fn start(bench: &mut Bench, sighting: &Sighting) -> Outcome<i64> {
@@ -115,6 +118,15 @@ fn a_marker_is_the_position_unless_kafka_contradicts_it() {
         let found = start(&mut with(marker.clone()), &sighting(group));
         assert_eq!(found, expected.map_err(Into::into), "{marker:?} {group:?}");
     }
+}
+
+#[test]
+fn a_marker_that_was_past_the_end_stops_the_task_even_after_the_partition_has_grown() {
+    let past_end = |next, end| Err(Stop::PastEnd { partition: partition(), next, end }.into());
+    let mut bench = with(at(END + 1));
+    assert_eq!(start(&mut bench, &sighting(None)), past_end(END + 1, END));
+    assert_eq!(bench.messages(), with(Marker { version: 6, ended_at: Some(END), ..at(END + 1) }).messages());
+    assert_eq!(start(&mut with(Marker { ended_at: Some(10), ..at(20) }), &sighting(None)), past_end(20, 10));
 }
 
 #[test]
