@@ -3,7 +3,7 @@
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use crate::manager::QueueManager;
 use crate::server::{Listener, Shared};
@@ -88,6 +88,11 @@ impl Sandbox {
     /// An unreachable sandbox drops its connections and hangs up on new ones. It keeps its port.
     pub fn set_reachable(&self, reachable: bool) {
         self.listener.set_reachable(reachable);
+    }
+
+    /// Makes all that the sandbox sends this late, like a longer round trip. What is under way when a socket ends is lost.
+    pub fn set_reply_delay(&self, delay: Duration) {
+        self.shared.reply_delay.set(delay);
     }
 
     pub fn fail_call(&self, fault: Fault) {

@@ -1,12 +1,12 @@
 //! One conversation, which carries one MQ connection, and the faults that strike its calls.
 
 use std::io;
-use std::net::TcpStream;
 use std::task::Waker;
 
 use libmqm_sys as mqi;
 
 use super::Shared;
+use super::delay::Output;
 use super::deliveries::Deliveries;
 use super::gets::Wait;
 use super::holds::Touches;
@@ -21,7 +21,7 @@ pub type Attempt<T> = io::Result<Result<T, Reason>>;
 /// What a socket's conversations share.
 pub struct Channel<'a> {
     pub shared: &'a Shared,
-    pub sender: Sender<&'a TcpStream>,
+    pub sender: Sender<Output<'a>>,
     /// Has the socket's waiting gets looked at again.
     pub waker: Waker,
     pub max_message_length: usize,

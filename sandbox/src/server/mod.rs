@@ -6,6 +6,7 @@
 
 mod calls;
 mod conversation;
+mod delay;
 mod deliveries;
 mod gets;
 mod holds;
@@ -28,6 +29,7 @@ pub struct Shared {
     pub faults: Mutex<Faults>,
     pub holds: Mutex<Holds>,
     pub logins: Mutex<logins::Logins>,
+    pub reply_delay: delay::Delay,
 }
 
 impl Shared {
@@ -37,6 +39,7 @@ impl Shared {
             faults: Mutex::default(),
             holds: Mutex::default(),
             logins: Mutex::default(),
+            reply_delay: delay::Delay::default(),
         }
     }
 }

@@ -12,6 +12,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::Shared;
 use super::conversation::{Channel, Conversation};
+use super::delay::Output;
 use crate::wire::{self, Framing, Greeting, Header, Reader, Receiver, Sender, Writer, flag, kind, malformed};
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(60);
@@ -63,7 +64,7 @@ pub fn serve(stream: &TcpStream, shared: &Shared) -> io::Result<()> {
     let alarm = Arc::<Alarm>::default();
     let channel = Channel {
         shared,
-        sender: Sender::new(stream),
+        sender: Sender::new(Output::new(stream, &shared.reply_delay)),
         waker: Waker::from(alarm.clone()),
         max_message_length: 0,
         is_own_client: false,

@@ -1,6 +1,7 @@
 //! Altering, quiescing and filling a sandbox while it runs.
 
 use std::thread;
+use std::time::{Duration, Instant};
 
 use libmqm_sys::*;
 use mqferry_sandbox::{Sandbox, TestMessage};
@@ -22,6 +23,20 @@ fn interrupted_wait(sandbox: &Sandbox, options: i32, interrupt: impl FnOnce()) -
         wait_until("the get ends", || waiting.is_finished());
         waiting.join().expect("the get does not panic")
     })
+}
+
+#[test]
+fn a_delayed_reply_is_never_early_and_arrives_whole() {
+    let (sandbox, endpoint) = start();
+    let connection = endpoint.connect();
+    let queue = connection.open(QUEUE);
+    for delay in [Duration::from_millis(20), Duration::ZERO] {
+        sandbox.set_reply_delay(delay);
+        let started = Instant::now();
+        assert_eq!((queue.put("late", MQPMO_SYNCPOINT), connection.commit()), (OK, OK));
+        assert_eq!(queue.get(MQGMO_NO_SYNCPOINT).text(), "late");
+        assert!(started.elapsed() >= 3 * delay);
+    }
 }
 
 #[test]
