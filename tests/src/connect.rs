@@ -33,7 +33,7 @@ impl Connect {
         javac.args(["-proc:none", "-cp"]).arg(peers::jars()).arg("-d").arg(folder.path().join("classes"));
         assert!(Process::spawn(javac.arg(peers::source("StandIn.java"))).wait().success(), "javac failed");
         let connectors = ["Source", "Sink"].map(|kind| format!("{STAND_IN}MQ{kind}Connector"));
-        Self::launch(folder, broker, settings, connectors, &[])
+        Self::launch(folder, broker, settings, connectors, &[], small_java())
     }
 
     /// They go on the class path, which spares Connect a scan of every jar for plug-ins.
@@ -41,7 +41,15 @@ impl Connect {
         let folder = tempfile::tempdir().expect("a folder");
         // Frequent offset commits make IBM's source commit MQ before Kafka has its record.
         let settings = format!("offset.flush.interval.ms=3600000\n{settings}");
-        Self::launch(folder, broker, &settings, [IBM_SOURCE, IBM_SINK].map(Into::into), jars)
+        Self::launch(folder, broker, &settings, [IBM_SOURCE, IBM_SINK].map(Into::into), jars, small_java())
+    }
+
+    /// The same with the JVM's full compilers, and Kafka Connect's own heap and interval between offset commits.
+    pub fn for_benchmarks(broker: &str, settings: &str, jars: &[PathBuf]) -> Self {
+        let (folder, mut java) = (tempfile::tempdir().expect("a folder"), peers::tuned_java());
+        java.args(["-Xms256M", "-Xmx2G"]);
+        let settings = format!("offset.flush.interval.ms=60000\n{settings}");
+        Self::launch(folder, broker, &settings, [IBM_SOURCE, IBM_SINK].map(Into::into), jars, java)
     }
 
     /// Kills the process if it still runs, and starts another, which finds the same connectors in Kafka.
@@ -79,6 +87,7 @@ impl Connect {
         settings: &str,
         [source, sink]: [String; 2],
         jars: &[PathBuf],
+        mut java: Command,
     ) -> Self {
         let (group, port) = (unique("kafka-connect"), free_port());
         let storage = ["config", "offset", "status"]
@@ -108,10 +117,9 @@ impl Connect {
         }
 
         // The last class path counts.
-        let mut java = peers::java();
         java.arg("-cp")
             .arg(std::env::join_paths([peers::jars(), classes].iter().chain(jars)).expect("plain paths"));
-        java.args(["-Xmx512M", concat!("-Dstandin.version=", env!("CARGO_PKG_VERSION"))]);
+        java.arg(concat!("-Dstandin.version=", env!("CARGO_PKG_VERSION")));
         java.args(["org.apache.kafka.connect.cli.ConnectDistributed", "worker.properties"]);
         let process = Process::spawn(java.current_dir(folder.path()));
         let rest = Rest::new(&format!("http://127.0.0.1:{port}"));
@@ -124,4 +132,10 @@ impl Connect {
         let health = || self.rest.try_send("GET", "/health", "").map(|reply| reply.status).ok();
         wait::until("Kafka Connect to be healthy", health, |status| *status == Some(200));
     }
+}
+
+fn small_java() -> Command {
+    let mut java = peers::java();
+    java.arg("-Xmx512M");
+    java
 }

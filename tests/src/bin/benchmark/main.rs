@@ -1,33 +1,46 @@
 //! `docs/performance.md` gives the method and the results. Arguments choose among the parts.
 
+mod compare;
 mod connectors;
 mod failover;
 mod latency;
 mod measure;
+mod options;
+mod scale;
+mod transfer;
 mod worker;
 
+use clap::Parser;
 use mqferry_tests::broker::Broker;
 use mqferry_tests::peers;
 
-/// A name, and what measures it given the broker's address.
-type Part = (&'static str, fn(&str));
+use crate::options::Options;
 
-const PARTS: [Part; 5] = [
-    ("worker", worker::run),
-    ("exactly-once", worker::exactly_once),
-    ("latency", latency::run),
-    ("failover", failover::run),
-    ("connectors", connectors::run),
+/// A name, and what measures it.
+type Part = (&'static str, fn(&Broker, &Options));
+
+const PARTS: [Part; 7] = [
+    ("worker", |broker, _| worker::run(&broker.address())),
+    ("exactly-once", |broker, _| worker::exactly_once(&broker.address())),
+    ("latency", |broker, _| latency::run(&broker.address())),
+    ("failover", |broker, _| failover::run(&broker.address())),
+    ("connectors", |broker, _| connectors::run(&broker.address())),
+    ("compare", compare::run),
+    ("scale", scale::run),
 ];
 
 fn main() {
-    let chosen: Vec<String> = std::env::args().skip(1).collect();
-    let names = PARTS.map(|(name, _)| name);
-    assert!(chosen.iter().all(|name| names.contains(&name.as_str())), "the parts are {names:?}");
+    if let Ok(order) = std::env::var(transfer::bare::ORDER) {
+        return transfer::bare::obey(&order);
+    }
+    let options = Options::parse();
+    let cases = [("compare", compare::names()), ("scale", scale::names())];
+    if let Err(advice) = options.check(&PARTS.map(|(name, _)| name), &cases) {
+        eprintln!("{advice}");
+        std::process::exit(2);
+    }
     let broker = Broker::started(peers::tuned_java);
-    for (_, run) in
-        PARTS.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|chosen| chosen == name))
-    {
-        run(&broker.address());
+    for (_, run) in PARTS.iter().filter(|(name, _)| options.names.is_empty() || options.has(name)) {
+        run(&broker, &options);
     }
 }

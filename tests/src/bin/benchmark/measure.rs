@@ -1,5 +1,7 @@
 //! Repeating a measurement, and reading a process's figures from Linux.
 
+use std::fmt;
+
 use mqferry_tests::process::Process;
 
 /// Prints the median and range of each figure. One more round comes first, and only warms the broker's JVM.
@@ -13,18 +15,60 @@ pub fn measure<const N: usize>(title: &str, rounds: usize, names: [&str; N], rou
     }
 }
 
-fn proc_file(process: &Process, name: &str) -> String {
-    std::fs::read_to_string(format!("/proc/{}/{name}", process.id())).expect("Linux's /proc")
+/// A figure's median and range over the rounds.
+#[derive(Clone, Copy)]
+pub struct Spread {
+    pub median: f64,
+    pub least: f64,
+    pub most: f64,
+}
+
+impl Spread {
+    pub fn of(values: impl IntoIterator<Item = f64>) -> Option<Self> {
+        let mut values: Vec<f64> = values.into_iter().collect();
+        values.sort_by(f64::total_cmp);
+        let (least, most) = (*values.first()?, *values.last()?);
+        Some(Self {
+            median: f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2]),
+            least,
+            most,
+        })
+    }
+}
+
+impl fmt::Display for Spread {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let [median, least, most] = [self.median, self.least, self.most].map(rounded);
+        write!(out, "{median} ({least} to {most})")
+    }
+}
+
+/// To three digits, or to a whole number with its thousands set apart.
+pub fn rounded(value: f64) -> String {
+    let decimals = [100.0, 10.0, 1.0].iter().filter(|bound| value < **bound).count();
+    let mut text = format!("{value:.decimals$}");
+    if decimals == 0 {
+        (1..text.len()).rev().skip(2).step_by(3).for_each(|place| text.insert(place, ','));
+    }
+    text
+}
+
+fn proc_file(process: u32, name: &str) -> String {
+    std::fs::read_to_string(format!("/proc/{process}/{name}")).expect("Linux's /proc")
 }
 
 pub fn mebibytes(process: &Process, field: &str) -> f64 {
-    let status = proc_file(process, "status");
+    let status = proc_file(process.id(), "status");
     let kibibytes = status.split_whitespace().skip_while(|word| *word != field).nth(1);
     kibibytes.and_then(|number| number.parse::<f64>().ok()).expect("a memory figure") / 1024.0
 }
 
-/// User and system time, which Linux counts in hundredths of a second.
 pub fn cpu_seconds(process: &Process) -> f64 {
+    cpu_seconds_of(process.id())
+}
+
+/// User and system time, which Linux counts in hundredths of a second.
+pub fn cpu_seconds_of(process: u32) -> f64 {
     let stat = proc_file(process, "stat");
     stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().expect("a tick count") / 100.0).sum()
 }

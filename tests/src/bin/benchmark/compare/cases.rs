@@ -1,0 +1,99 @@
+//! What is compared, and the targets.
+
+use std::time::Duration;
+
+use super::targets::{Bound, Metric, Side, Target};
+use crate::transfer::Load;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Backlog,
+    /// A steady 1,000 messages a second.
+    Latency,
+    Start,
+}
+
+pub struct Case {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub kind: Kind,
+    /// Who runs in each round, and with what.
+    pub sides: Vec<(Side, Load)>,
+    pub targets: Vec<Target>,
+}
+
+impl Case {
+    pub fn load(&self, side: Side) -> Option<Load> {
+        self.sides.iter().find(|(known, _)| *known == side).map(|(_, load)| *load)
+    }
+
+    fn with(mut self, side: Side, load: Load) -> Self {
+        self.sides.retain(|(known, _)| *known != side);
+        self.sides.push((side, load));
+        self
+    }
+}
+
+/// Those that need Kafka Connect's exactly-once mode are together, so that it starts only once for them.
+pub fn all() -> Vec<Case> {
+    use Bound::{Above, AtLeast, AtMost, Below, Under};
+    use Kind::{Backlog, Latency, Start};
+    use Metric::{Cpu, Milliseconds, Rate, Resident};
+    use Side::{Baseline, Defaults, Limit, Ours, Peer};
+
+    let case = |name, title, kind, load, targets: &[Target]| Case {
+        name,
+        title,
+        kind,
+        sides: vec![(Ours, load), (Peer, load)],
+        targets: targets.to_vec(),
+    };
+    let far = |load| Load { delay: Duration::from_millis(1), ..load };
+    let exact = |load| Load { is_exactly_once: true, ..load };
+    let (source, sink) = (Load::SOURCE, Load::SINK);
+    let json = Load { is_json: true, ..source };
+    let far_source = far(Load { messages: 3_000, ..source });
+    let eight = Load { tasks: 8, messages: 32_000, ..far_source };
+
+    let near_limit = Target::any(Rate, &[AtLeast(2.0, Peer), AtLeast(0.85, Limit)]);
+    let thrice = Target::all(Rate, &[AtLeast(3.0, Peer)]);
+    let exactly_once = [Target::all(Rate, &[AtLeast(2.0, Peer), AtLeast(0.7, Baseline)])];
+    let memory = Target::all(Resident, &[AtMost(0.1, Peer)]);
+    let p99 = [Target::all(Milliseconds, &[Under(10.0), Below(Peer)])];
+    let source_targets = [near_limit, Target::all(Cpu, &[AtMost(1.0 / 3.0, Peer)]), memory];
+    let sink_targets = [thrice, Target::all(Cpu, &[AtMost(0.5, Peer)]), memory];
+    let far_targets = [Target::all(Rate, &[Above(Peer), AtLeast(0.95, Limit)])];
+    let eight_targets = [Target::all(Rate, &[Above(Peer), AtLeast(7.0, Baseline)])];
+    let exact_eight_targets = [Target::all(Rate, &[AtLeast(6.0, Peer)])];
+    let start_targets = [Target::all(Milliseconds, &[AtMost(0.05, Peer)]), memory];
+    vec![
+        case("source", "Source", Backlog, source, &source_targets).with(Defaults, source).with(Limit, source),
+        case("source-json", "Source, JSON and five transforms", Backlog, json, &[near_limit])
+            .with(Limit, json),
+        case("source-1ms", "Source, 1 ms", Backlog, far_source, &far_targets).with(Limit, far_source),
+        case("source-1ms-8", "Source, 1 ms, eight tasks", Backlog, eight, &eight_targets)
+            .with(Baseline, far_source),
+        case("sink", "Sink", Backlog, sink, &sink_targets).with(Defaults, sink).with(Limit, sink),
+        case("sink-1ms", "Sink, 1 ms", Backlog, far(sink), &[thrice]).with(Limit, far(sink)),
+        case(
+            "p99-source",
+            "Source, p99 at 1,000 a second",
+            Latency,
+            Load { messages: 4_000, ..source },
+            &p99,
+        ),
+        case("p99-sink", "Sink, p99 at 1,000 a second", Latency, Load { messages: 4_000, ..sink }, &p99),
+        case("exact-sink", "Exactly-once sink", Backlog, exact(sink), &exactly_once).with(Baseline, sink),
+        case("exact-source", "Exactly-once source", Backlog, exact(source), &exactly_once)
+            .with(Baseline, source),
+        case(
+            "exact-source-1ms-8",
+            "Exactly-once source, 1 ms, eight tasks to one",
+            Backlog,
+            exact(eight),
+            &exact_eight_targets,
+        )
+        .with(Peer, exact(far_source)),
+        case("start", "Start to first message, then idle", Start, source, &start_targets),
+    ]
+}

@@ -1,0 +1,156 @@
+//! mqferry, IBM's connectors on Kafka Connect, and the limit, side by side.
+//!
+//! Progress goes to the standard error, and the report to the standard output.
+
+mod cases;
+mod chart;
+mod latency;
+mod peer;
+mod report;
+mod round_trip;
+mod start;
+mod targets;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use mqferry_tests::broker::Broker;
+use mqferry_tests::peers;
+use mqferry_tests::worker::Worker;
+
+use crate::measure::rounded;
+use crate::options::Options;
+use crate::transfer::{self, Figures, Load, Mover, Tuning, bare};
+use cases::{Case, Kind};
+use peer::Peer;
+use start::Stopped;
+use targets::{Rounds, Side};
+
+struct Outcome {
+    case: Case,
+    rounds: Rounds,
+    trials: Vec<(Tuning, Figures)>,
+    /// What IBM's connector had in the rounds.
+    tuning: Option<Tuning>,
+}
+
+pub fn names() -> Vec<&'static str> {
+    cases::all().iter().map(|case| case.name).collect()
+}
+
+pub fn run(broker: &Broker, options: &Options) {
+    let jars = peers::ibm_connectors();
+    let jars = jars.inspect_err(|advice| println!("Only mqferry and the limit are measured: {advice}.")).ok();
+    let (delay, round_trips) = round_trip::calibrate(Duration::from_millis(1));
+    let (mut running, mut outcomes, started) = (None, Vec::new(), Instant::now());
+    let worker = Worker::start(&broker.address());
+    for mut case in cases::all().into_iter().filter(|case| options.chooses(case.name, &names())) {
+        eprintln!("{}, {} s in", case.name, started.elapsed().as_secs());
+        case.sides.retain(|(side, _)| jars.is_some() || !matches!(side, Side::Peer | Side::Defaults));
+        for (_, load) in &mut case.sides {
+            // A rate needs several commits, and several looks at the queue.
+            let least = if load.is_source() || case.kind == Kind::Latency { 4 } else { 40 } * load.batch();
+            load.messages = options.share_of(load.messages).max(least * load.tasks);
+            load.delay = if load.delay.is_zero() { load.delay } else { delay };
+        }
+        outcomes.push(if case.kind == Kind::Start {
+            running = None;
+            starts(broker, jars.as_deref(), case, options)
+        } else {
+            let peer = jars.as_ref().zip(case.load(Side::Peer));
+            let peer = peer.map(|(jars, load)| Peer::prepare(&mut running, broker, jars, &load, options));
+            transfers(broker, &worker, peer, case, options)
+        });
+    }
+    report::print(&outcomes);
+    println!(
+        "Medians and ranges of {} rounds, with {}% of the usual messages.",
+        options.rounds, options.percent
+    );
+    println!("{round_trips} The queue manager was the sandbox.");
+    if let Some(path) = &options.chart {
+        std::fs::write(path, chart::draw(&outcomes)).expect("the chart is written");
+    }
+}
+
+fn transfers(
+    broker: &Broker,
+    worker: &Worker,
+    peer: Option<&Peer>,
+    case: Case,
+    options: &Options,
+) -> Outcome {
+    let method = if case.kind == Kind::Latency { latency::run } else { transfer::run };
+    let run = |mover: Mover, load: &Load| method(broker, mover, load);
+    let ours =
+        |load: &Load| run(worker.into(), load).unwrap_or_else(|cause| panic!("mqferry failed: {cause}"));
+    let load = case.load(Side::Ours).expect("mqferry is in every case");
+    if case.kind == Kind::Backlog {
+        // This warms the broker for our client's requests.
+        ours(&load);
+    }
+
+    let (mut trials, mut tunings) = (Vec::new(), VecDeque::new());
+    if let Some((peer, load)) = peer.zip(case.load(Side::Peer)) {
+        if options.no_trials {
+            tunings.extend(peer::tunings(&load));
+        } else {
+            trials = peer.rank(&load, run);
+            tunings.extend(trials.iter().map(|(tuning, _)| *tuning));
+        }
+    }
+    let theirs = |tuning, load: &Load| {
+        let figures = run(peer?.mover(tuning), load);
+        figures
+            .inspect_err(|cause| {
+                eprintln!("  IBM's connector failed with {}: {cause}", peer::describe(tuning))
+            })
+            .ok()
+    };
+    let rounds = loop {
+        let tuning = tunings.front().copied();
+        let rounds = rounds(&case, options, |side, load| match side {
+            Side::Ours | Side::Baseline => Some(ours(load)),
+            Side::Limit => {
+                Some(bare::run(broker, load).unwrap_or_else(|cause| panic!("the loop failed: {cause}")))
+            }
+            Side::Peer => theirs(tuning.expect("IBM's connector works with some of its settings"), load),
+            Side::Defaults => theirs(&[], load),
+        });
+        // Settings that fail are not its best, so the rounds begin again with the next.
+        match rounds {
+            Some(rounds) => break rounds,
+            None => tunings.pop_front(),
+        };
+    };
+    Outcome { case, rounds, trials, tuning: tunings.pop_front() }
+}
+
+fn starts(broker: &Broker, jars: Option<&[PathBuf]>, case: Case, options: &Options) -> Outcome {
+    let mut ours = Stopped::ours(&broker.address());
+    let mut peer = jars.map(|jars| Stopped::peer(&broker.address(), jars));
+    let run =
+        |side, _: &Load| if side == Side::Ours { Some(ours.run()) } else { peer.as_mut().map(Stopped::run) };
+    let rounds = rounds(&case, options, run).expect("each side has a worker");
+    Outcome { case, rounds, trials: Vec::new(), tuning: None }
+}
+
+/// The sides take turns, and another goes first in each round.
+fn rounds(
+    case: &Case,
+    options: &Options,
+    mut run: impl FnMut(Side, &Load) -> Option<Figures>,
+) -> Option<Rounds> {
+    let (metric, mut rounds) = (case.targets[0].metric, Vec::new());
+    for first in 0..options.rounds as usize {
+        let mut round = BTreeMap::new();
+        for (side, load) in case.sides.iter().cycle().skip(first).take(case.sides.len()) {
+            let figures = run(*side, load)?;
+            eprintln!("  {}: {} {}", side.name(), rounded(metric.of(&figures)), metric.unit());
+            round.insert(*side, figures);
+        }
+        rounds.push(round);
+    }
+    Some(Rounds(rounds))
+}

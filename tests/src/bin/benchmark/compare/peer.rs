@@ -1,0 +1,118 @@
+//! Kafka Connect with IBM's connectors: kept warm from case to case, and given its best settings.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use mqferry_tests::broker::Broker;
+use mqferry_tests::connect::Connect;
+
+use crate::options::Options;
+use crate::transfer::{self, Figures, Load, Mover, Tuning};
+
+const LINGER: &str = "producer.override.linger.ms";
+const BATCH_BYTES: &str = "producer.override.batch.size";
+const SEND_BUFFER: &str = "producer.override.send.buffer.bytes";
+const BLOCKED: &str = "mq.max.poll.blocked.time.ms";
+const RECEIVE_BUFFER: &str = "consumer.override.receive.buffer.bytes";
+
+// The likeliest comes first. None changes the MQ batch or the durability. A buffer of -1 is sized by Linux.
+const SOURCE: &[Tuning] = &[
+    &[(LINGER, "0"), (BATCH_BYTES, "131072"), (SEND_BUFFER, "-1")],
+    &[(LINGER, "1"), (BATCH_BYTES, "524288"), (SEND_BUFFER, "-1")],
+    &[],
+];
+const EXACTLY_ONCE_SOURCE: &[Tuning] = &[
+    &[(BLOCKED, "10"), (LINGER, "0"), (BATCH_BYTES, "131072"), (SEND_BUFFER, "-1")],
+    &[(BLOCKED, "1"), (LINGER, "0"), (BATCH_BYTES, "131072"), (SEND_BUFFER, "-1")],
+    &[(BLOCKED, "1"), (LINGER, "5"), (BATCH_BYTES, "524288"), (SEND_BUFFER, "-1")],
+    &[],
+];
+const SINK: &[Tuning] = &[
+    &[("consumer.override.max.partition.fetch.bytes", "8388608"), (RECEIVE_BUFFER, "-1")],
+    &[(RECEIVE_BUFFER, "-1")],
+    &[],
+];
+
+pub struct Peer {
+    connect: Connect,
+    is_transactional: bool,
+    warmed_for: Vec<Load>,
+}
+
+impl Peer {
+    /// Kafka Connect makes all of its sources exactly-once or none, so it takes two processes to run every case.
+    pub fn prepare<'a>(
+        running: &'a mut Option<Self>,
+        broker: &Broker,
+        jars: &[PathBuf],
+        load: &Load,
+        options: &Options,
+    ) -> &'a Self {
+        let is_transactional = is_transactional(load);
+        running.take_if(|peer| peer.is_transactional != is_transactional);
+        let peer = running.get_or_insert_with(|| {
+            let settings = if is_transactional { "exactly.once.source.support=enabled" } else { "" };
+            let connect = Connect::for_benchmarks(&broker.address(), settings, jars);
+            eprintln!("Started Kafka Connect: {}", connect.ibm_versions());
+            Self { connect, is_transactional, warmed_for: Vec::new() }
+        });
+        // The compilers need many messages, which a slow case would never give them.
+        let usual = if load.is_source() { Load::SOURCE.messages * 2 } else { Load::SINK.messages };
+        let warming =
+            Load { messages: options.share_of(usual).max(2_000), tasks: 1, delay: Duration::ZERO, ..*load };
+        if !peer.warmed_for.contains(&warming) {
+            if let Err(cause) = transfer::run(broker, peer.mover(tunings(load)[0]), &warming) {
+                eprintln!("  IBM's connector failed while it was being warmed: {cause}");
+            }
+            peer.warmed_for.push(warming);
+        }
+        peer
+    }
+
+    pub fn mover(&self, tuning: Tuning) -> Mover<'_> {
+        Mover { rest: &self.connect.rest, process: &self.connect.process, tuning }
+    }
+
+    /// Tries each set of settings once, on half of the load. Returns those that work, with the best first.
+    pub fn rank(
+        &self,
+        load: &Load,
+        run: impl Fn(Mover, &Load) -> Result<Figures, String>,
+    ) -> Vec<(Tuning, Figures)> {
+        let mut tried = Vec::new();
+        for &tuning in tunings(load) {
+            // At its defaults the exactly-once source pauses for two seconds after each batch.
+            let most = if is_transactional(load) && tuning.is_empty() { 0 } else { load.messages / 2 };
+            match run(
+                self.mover(tuning),
+                &Load { messages: most.max(4 * load.batch() * load.tasks), ..*load },
+            ) {
+                Ok(figures) => tried.push((tuning, figures)),
+                Err(cause) => eprintln!("  IBM's connector failed with {}: {cause}", describe(tuning)),
+            }
+        }
+        // A case has a rate or a latency, and the other is zero.
+        tried.sort_by(|(_, one), (_, other)| {
+            other.rate.total_cmp(&one.rate).then(one.milliseconds.total_cmp(&other.milliseconds))
+        });
+        tried
+    }
+}
+
+pub fn tunings(load: &Load) -> &'static [Tuning] {
+    match (load.is_source(), load.is_exactly_once) {
+        (true, false) => SOURCE,
+        (true, true) => EXACTLY_ONCE_SOURCE,
+        (false, _) => SINK,
+    }
+}
+
+pub fn describe(tuning: Tuning) -> String {
+    let short = |key: &'static str| key.split_once(".override.").map_or(key, |(_, rest)| rest);
+    let settings: Vec<_> = tuning.iter().map(|(key, value)| format!("`{}={value}`", short(key))).collect();
+    if settings.is_empty() { "its defaults".into() } else { settings.join(" ") }
+}
+
+fn is_transactional(load: &Load) -> bool {
+    load.is_source() && load.is_exactly_once
+}

@@ -1,0 +1,52 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Parser, value_parser};
+
+#[derive(Parser)]
+pub struct Options {
+    /// Parts: worker, exactly-once, latency, failover, connectors, compare, scale. Cases may follow the last two.
+    pub names: Vec<String>,
+    /// Measured rounds of each case of `compare`, and of `scale sizes`.
+    #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..))]
+    pub rounds: u32,
+    /// Moves this share of the usual messages, in `compare` and `scale`.
+    #[arg(long, default_value_t = 100, value_parser = value_parser!(u32).range(1..))]
+    pub percent: u32,
+    /// Leaves IBM's connectors at one likely set of settings, without trying the others.
+    #[arg(long)]
+    pub no_trials: bool,
+    /// Where `compare` writes its SVG chart.
+    #[arg(long)]
+    pub chart: Option<PathBuf>,
+}
+
+impl Options {
+    pub fn check(&self, parts: &[&str], cases: &[(&str, Vec<&str>)]) -> Result<(), String> {
+        let is_case = |name| cases.iter().any(|(part, cases)| self.has(part) && cases.contains(&name));
+        let mut names = self.names.iter().map(String::as_str);
+        let Some(unknown) = names.find(|name| !parts.contains(name) && !is_case(*name)) else {
+            return Ok(());
+        };
+        let lists = cases.iter().map(|(part, cases)| format!("\nAfter {part}: {}", cases.join(", ")));
+        Err(format!(
+            "{unknown} is not known here. The parts: {}{}",
+            parts.join(", "),
+            lists.collect::<String>()
+        ))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.names.iter().any(|given| given == name)
+    }
+
+    /// With none of a part's cases named, all are chosen.
+    pub fn chooses(&self, case: &str, all: &[&str]) -> bool {
+        self.has(case) || !all.iter().any(|case| self.has(case))
+    }
+
+    pub fn share_of(&self, usual: usize) -> usize {
+        usual * self.percent as usize / 100
+    }
+}

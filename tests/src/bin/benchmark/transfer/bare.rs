@@ -1,0 +1,73 @@
+//! The limit: a loop of gets, or of asynchronous puts, on one connection and with no Kafka.
+
+use std::process::Command;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mqferry_mq::{Access, Connection, Endpoint, Message, Put, Queue, Transport};
+use mqferry_sandbox::SandboxMqi;
+use mqferry_tests::broker::Broker;
+use mqferry_tests::process::Process;
+use mqferry_tests::route::{QUEUE, Route};
+use mqferry_tests::topic::Topic;
+use mqferry_tests::wait::PATIENCE;
+
+use super::watch::Watch;
+use super::{Figures, Load, bodies, committed_depth};
+
+/// The variable that makes this program the loop, which needs a process of its own as a worker has.
+pub const ORDER: &str = "MQFERRY_BENCHMARK_BARE_LOOP";
+
+pub fn run(broker: &Broker, load: &Load) -> Result<Figures, String> {
+    let load = Load { is_json: false, tasks: 1, ..*load };
+    let route = load.route_to(Topic::named(&broker.address(), "unused"));
+    if load.is_source() {
+        load.fill(&route);
+    }
+    let order = serde_json::json!([route.sandbox.port(), load.is_source(), load.messages, load.bytes]);
+    let program = std::env::current_exe().expect("the running program has a path");
+    let process = Process::spawn(Command::new(program).env(ORDER, order.to_string()));
+    let arrived = || if load.is_source() { load.messages - backlog(&route) } else { committed_depth(&route) };
+    let failure = || Some(process.log()).filter(|log| !log.is_empty());
+    let watch = Watch { mover: &process, broker: broker.process(), arrived: &arrived, failure: &failure };
+    let figures = watch.until(load.messages)?;
+    if !load.is_source() {
+        bodies::verify(&load, &route)?;
+    }
+    Ok(figures)
+}
+
+fn backlog(route: &Route) -> usize {
+    let status = route.status();
+    status.depth + status.uncommitted_gets
+}
+
+pub fn obey(order: &str) {
+    let (port, gets, messages, bytes) = serde_json::from_str(order).expect("an order from `run`");
+    let load = Load { messages, bytes, ..if gets { Load::SOURCE } else { Load::SINK } };
+    let (mut connection, queue) = open(port, if gets { Access::Get } else { Access::Put });
+    for number in 0..messages {
+        let body = load.body(number);
+        if gets {
+            let message = connection.get(&queue, Duration::ZERO).expect("the get succeeds");
+            assert!(message.is_some_and(|message| message.data == body), "message {number} differs");
+        } else {
+            let message = Message::keepsake([0; 24], body.into());
+            connection.put(&queue, &message, Put::Asynchronous).expect("the put succeeds");
+        }
+        if (number + 1) % load.batch() == 0 || number + 1 == messages {
+            connection.commit().expect("the commit succeeds");
+        }
+    }
+    // Linux has no memory figure for a process that has ended.
+    std::thread::sleep(PATIENCE);
+}
+
+pub fn open(port: u16, access: Access) -> (Connection, Queue) {
+    let connection_names = format!("127.0.0.1({port})").parse().expect("an address");
+    let transport = Transport::Client { connection_names, channel: "DEV.APP.SVRCONN".into() };
+    let connection = Connection::connect(Arc::new(SandboxMqi::new()), &Endpoint::new("QM1", transport));
+    let mut connection = connection.expect("the sandbox answers");
+    let queue = connection.open(&QUEUE.parse().expect("a queue's name"), access).expect("the queue opens");
+    (connection, queue)
+}
