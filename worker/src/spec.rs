@@ -10,9 +10,6 @@ use crate::flow::{SinkFlow, SourceFlow};
 use crate::kafka::{ConsumerSettings, ProducerSettings, Subscription};
 use crate::task::Backoff;
 
-/// A batch ends once it holds this much, so that a task's memory does not grow with the message size.
-pub(crate) const BATCH_BYTES: usize = 8 * 1024 * 1024;
-
 #[derive(Clone, Debug)]
 #[expect(clippy::large_enum_variant, reason = "there is one for each task")]
 pub(crate) enum Spec {

@@ -1,6 +1,7 @@
 //! Runs the fault test on the `mqferry` that is in this program's folder.
 
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 use mqferry_tests::faults::{self, Kind, Mode, Plan};
@@ -25,11 +26,15 @@ struct Arguments {
     /// The faults of a round, separated by commas. By default, one of each kind.
     #[arg(long, value_enum, value_delimiter = ',', default_values_t = Kind::ALL, hide_default_value = true)]
     kinds: Vec<Kind>,
+    /// Goes on for this many minutes, kills no worker, and fails if their memory, threads or descriptors grow.
+    #[arg(long, value_name = "MINUTES")]
+    soak: Option<u32>,
 }
 
 fn main() -> ExitCode {
-    let Arguments { seed, messages, faults, mode, kinds } = Arguments::parse();
-    let report = faults::run(&Plan { seed, mode, messages, faults, round: kinds });
+    let Arguments { seed, messages, faults, mode, kinds, soak } = Arguments::parse();
+    let soak = soak.map(|minutes| Duration::from_mins(minutes.into()));
+    let report = faults::run(&Plan { seed, mode, messages, faults, round: kinds, soak });
     print!("{report}");
     if report.passed() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

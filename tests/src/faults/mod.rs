@@ -6,6 +6,7 @@
 //! The seed fixes the messages, the order of the faults and the aim of each. It cannot fix the processes' timing.
 
 pub mod checker;
+pub mod growth;
 mod kind;
 mod message;
 mod report;
@@ -15,7 +16,7 @@ mod tap;
 mod traffic;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 pub use kind::Kind;
 pub use report::{Count, Report};
@@ -46,6 +47,8 @@ pub struct Plan {
     pub faults: usize,
     /// The faults of one round, which strike in random order.
     pub round: Vec<Kind>,
+    /// A soak lasts at least this long and kills no worker, so that a leak has time to show.
+    pub soak: Option<Duration>,
 }
 
 pub fn run(plan: &Plan) -> Report {
@@ -55,7 +58,7 @@ pub fn run(plan: &Plan) -> Report {
     let rate = (plan.messages / (plan.faults.max(1) * SECONDS_PER_FAULT)).max(LOWEST_RATE);
     let traffic = Traffic::start(rig.route.clone(), plan.seed, rate);
 
-    report.problems.extend(attempt(|| strike_all(plan, &mut rig, &traffic, &mut report.faults)).err());
+    report.problems.extend(attempt(|| strike_all(plan, &mut rig, &traffic, &mut report)).err());
     traffic.stop_feeding();
     if report.problems.is_empty() {
         report.problems.extend(attempt(|| rig.finish_sources(&traffic)).err());
@@ -73,6 +76,7 @@ pub fn run(plan: &Plan) -> Report {
         Err(problem) => report.problems.push(problem),
     }
     report.problems.extend(rig.failures_in_logs());
+    report.problems.extend(report.growth.iter().flat_map(growth::Growth::problems));
     report.duration = started.elapsed();
     if !report.passed() {
         report.logs = Some(rig.keep_logs());
@@ -80,15 +84,18 @@ pub fn run(plan: &Plan) -> Report {
     report
 }
 
-fn strike_all(plan: &Plan, rig: &mut Rig, traffic: &Traffic, counts: &mut report::Counts) {
+fn strike_all(plan: &Plan, rig: &mut Rig, traffic: &Traffic, report: &mut Report) {
     let mut random = fastrand::Rng::with_seed(plan.seed);
     let mut round: Vec<Kind> = plan.round.iter().copied().filter(|kind| kind.applies_to(plan.mode)).collect();
+    round.retain(|kind| plan.soak.is_none() || *kind != Kind::Kill);
     assert!(!round.is_empty(), "no kind of fault applies");
     // Each kind takes its aims in turn, from its own starting point.
     let mut turns = Kind::ALL.map(|_| random.usize(..1000));
     let mut struck = 0;
     rig.recover(traffic);
-    while struck < plan.faults || traffic.sent() < plan.messages {
+    let started = Instant::now();
+    let is_soaking = || plan.soak.is_some_and(|length| started.elapsed() < length);
+    while struck < plan.faults || traffic.sent() < plan.messages || is_soaking() {
         random.shuffle(&mut round);
         for kind in spaced_out(&round) {
             turns[kind as usize] += 1;
@@ -98,7 +105,7 @@ fn strike_all(plan: &Plan, rig: &mut Rig, traffic: &Traffic, counts: &mut report
                 struck += 1;
                 rig.note(&format!("Fault {struck}, after {} messages: {kind:?}, {aim:?}", traffic.sent()));
                 let blow = strike::strike(rig, traffic, kind, aim, &mut random);
-                let count = counts.entry(blow.kind).or_default();
+                let count = report.faults.entry(blow.kind).or_default();
                 count.struck += 1;
                 count.in_commit += usize::from(blow.in_commit);
                 blow.kind == kind
@@ -107,6 +114,9 @@ fn strike_all(plan: &Plan, rig: &mut Rig, traffic: &Traffic, counts: &mut report
             // The next fault sometimes falls in the recovery. Otherwise it could hide a task that this one left stuck.
             if random.usize(..4) > 0 {
                 rig.recover(traffic);
+                if let Some(growth) = &mut report.growth {
+                    growth.add(growth::sample((0..rig::WORKERS).map(|place| rig.fleet[place].process.id())));
+                }
             }
         }
     }

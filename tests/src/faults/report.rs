@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::checker::{Examples, Tally};
+use super::growth::Growth;
 use super::{Kind, Mode, Plan};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,6 +27,8 @@ pub struct Report {
     pub faults: Counts,
     /// For each connector.
     pub tallies: Vec<(&'static str, Tally)>,
+    /// Of a soak.
+    pub growth: Option<Growth>,
     /// Tasks that failed, and whatever cut the run short.
     pub problems: Vec<String>,
     /// They are kept unless the run passed.
@@ -41,6 +44,7 @@ impl Report {
             duration: Duration::ZERO,
             faults: Counts::new(),
             tallies: Vec::new(),
+            growth: plan.soak.map(|_| Growth::default()),
             problems: Vec::new(),
             logs: None,
         }
@@ -88,6 +92,7 @@ impl fmt::Display for Report {
         }
         writeln!(out)?;
 
+        self.growth.iter().try_for_each(|growth| writeln!(out, "{growth}"))?;
         if self.passed() {
             return writeln!(out, "PASSED: {promise}, and no task failed.");
         }

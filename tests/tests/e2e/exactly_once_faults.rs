@@ -1,6 +1,7 @@
 //! Short runs of `scripts/fault-test`, and its checker by itself.
 
 use mqferry_tests::faults::checker::{Examples, Input, Tally, check};
+use mqferry_tests::faults::growth::Growth;
 use mqferry_tests::faults::{self, Kind, Mode, Plan};
 
 /// Three of a kind strike the three connectors in turn.
@@ -9,7 +10,7 @@ fn commits_in_doubt() -> Vec<Kind> {
 }
 
 fn one_round(mode: Mode, round: Vec<Kind>) -> faults::Report {
-    let report = faults::run(&Plan { seed: 7, mode, messages: 0, faults: round.len(), round });
+    let report = faults::run(&Plan { seed: 7, mode, messages: 0, faults: round.len(), round, soak: None });
     assert!(report.passed(), "{report}");
     report
 }
@@ -69,4 +70,17 @@ fn the_checker_excuses_only_what_mq_and_kafka_allow() {
     // A sink owes each record, even one that a source has repeated.
     let repeated = check([0, 0, 1, 1].map(plain), &[], &[Some(0), Some(1), Some(1)]);
     assert_eq!((repeated.lost, repeated.duplicated), (1, 0));
+}
+
+#[test]
+fn a_soak_fails_on_a_steady_leak_and_not_on_warming_up_or_a_spike() {
+    let problems = |threads: fn(usize) -> usize| {
+        let mut growth = Growth::default();
+        (0..90).for_each(|fault| growth.add([100.0, threads(fault) as f64, 200.0]));
+        growth.problems()
+    };
+    assert_eq!(problems(|fault| 100 + fault / 3), ["Threads grew from 115 to 125"]);
+    assert_eq!(problems(|fault| 100 + fault.min(30)), [""; 0]);
+    assert_eq!(problems(|fault| if fault == 89 { 200 } else { 100 }), [""; 0]);
+    assert_eq!(Growth::default().problems(), ["the soak is too short to show growth"]);
 }

@@ -18,6 +18,7 @@ mod kafka;
 mod library;
 mod lifecycle;
 mod limits;
+mod memory_budget;
 mod messages;
 mod nothing_lost;
 mod outages;

@@ -14,7 +14,7 @@ use crate::task::Backoff;
 
 keys! {
     TOPIC = Key::text("kafka.topic").required().doc("The Kafka topic to write.");
-    BATCH_SIZE = Key::number("batch.size", "1024", 1, 10_000).doc("Most messages per MQ commit. A batch also ends at 8 MiB.");
+    BATCH_SIZE = Key::number("batch.size", "1024", 1, 10_000).doc("Most messages per MQ commit. A batch also ends at its [size in bytes](performance.md#memory).");
     MOST_PENDING = Key::number("max.pending.messages", "4096", 1, INT_MAX)
         .doc("Most uncommitted messages in a task, and so most duplicates after a crash.");
     TIME_LIMIT = Key::number("max.poll.duration", "-1", -1, INT_MAX).doc("Longest time to fill a batch, in milliseconds. -1 is no limit.");

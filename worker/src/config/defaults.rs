@@ -25,6 +25,8 @@ keys! {
     _ = Key::text("security.protocol").doc("With `ssl.*` and `sasl.*`, how to connect to Kafka.");
     _ = Key::text(kafka::ALLOWED_URLS).doc("The sources of OAuth tokens that a connector may name.");
     TOPIC_CREATION = Key::flag("topic.creation.enable", true).doc("Whether a source's `topic.creation.*` applies.");
+    MEMORY_BUDGET = Key::number("memory.budget.bytes", "268435456", 1 << 20, i64::MAX)
+        .doc("The [memory for messages](performance.md#memory) that the worker's tasks share.");
     _ = Key::text("config.providers").doc("The aliases of the config providers.");
 }
 
@@ -48,6 +50,7 @@ pub struct WorkerDefaults {
     allowed_overrides: Option<Vec<String>>,
     login: WorkerLogin,
     creates_topics: bool,
+    memory_budget: usize,
     providers: Providers,
     mq_client: MqClient,
     is_elsewhere: bool,
@@ -73,6 +76,7 @@ impl WorkerDefaults {
             allowed_overrides: (!reader.is(&POLICY, "All")).then_some(allowlist),
             login: WorkerLogin::read(config, &mut reader.findings),
             creates_topics: reader.flag(&TOPIC_CREATION),
+            memory_budget: usize::try_from(reader.number(&MEMORY_BUDGET)).unwrap_or(usize::MAX),
             providers: Providers::read(config, &mut reader.findings),
             mq_client: MqClient::read(&mut reader),
             is_elsewhere: false,
@@ -139,6 +143,10 @@ impl WorkerDefaults {
 
     pub(crate) fn creates_topics(&self) -> bool {
         self.creates_topics
+    }
+
+    pub(crate) fn memory_budget(&self) -> usize {
+        self.memory_budget
     }
 
     pub(crate) fn providers(&self) -> &Providers {

@@ -33,7 +33,7 @@ keys! {
         .doc("With `mq.message.body.jms=false`: the value is the bytes after the RFH2, unconverted.");
     BATCH_SIZE = Key::number("mq.batch.size", "250", 1, INT_MAX).doc(
         "Most messages per MQ commit, and so most duplicates after a crash. \
-         A batch also ends at 8 MiB, and at the queue manager's MAXUMSGS.",
+         A batch also ends at its [size in bytes](performance.md#memory), and at the queue manager's MAXUMSGS.",
     );
     NEXT_WAIT = Key::number("mq.receive.subsequent.timeout.ms", "0", 0, i64::MAX)
         .doc("How long a started batch waits for each further message.");

@@ -18,8 +18,8 @@ use crate::flow::Place;
 use crate::kafka::{Consumer, Outbox, Position, Record, SeenTopics, Share};
 use crate::link::{Link, Session};
 use crate::metrics::Tally;
-use crate::spec::{BATCH_BYTES, SinkSpec};
-use crate::task::{Backoff, Context, Pace, Peer, Setback, Transfer};
+use crate::spec::SinkSpec;
+use crate::task::{Backoff, Context, Pace, Peer, Ration, Setback, Transfer};
 
 /// How long an idle task takes to stop.
 const POLL_SLICE: Duration = Duration::from_millis(500);
@@ -35,6 +35,7 @@ pub(crate) struct Sink<'a> {
     share: Share,
     context: &'a Context,
     link: Link<'a>,
+    ration: Ration<'a>,
     session: Option<Outlet<'a>>,
     /// Read from Kafka and not yet committed in MQ, in order. They outlive a connection, but not the consumer.
     pending: VecDeque<Entry>,
@@ -75,6 +76,10 @@ impl Transfer for Sink<'_> {
             self.outbox.clear();
             (self.consumer, self.read_error) = (None, None);
         }
+        if self.pending.is_empty() && self.read_error.is_none() && self.ration.renew(0) {
+            // How far a consumer fetches ahead cannot be changed.
+            self.consumer = None;
+        }
         if let (None, Some(markers)) = (&self.consumer, &mut self.markers) {
             markers.forget();
         }
@@ -109,7 +114,7 @@ impl Transfer for Sink<'_> {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(spec: &'a SinkSpec, share: Share, link: Link<'a>) -> Self {
+    pub fn new(spec: &'a SinkSpec, share: Share, link: Link<'a>, ration: Ration<'a>) -> Self {
         Self {
             spec,
             share,
@@ -119,6 +124,7 @@ impl<'a> Sink<'a> {
             markers: spec.exactly_once.as_ref().map(|settings| Markers::new(spec, settings, link.context)),
             most_per_commit: usize::MAX,
             link,
+            ration,
             session: None,
             consumer: None,
             seen_topics: SeenTopics::default(),
@@ -162,7 +168,7 @@ impl<'a> Sink<'a> {
         self.consumer.take().map_or_else(
             || {
                 Consumer::new(
-                    &self.spec.consumer,
+                    &self.spec.consumer.fetching_ahead(self.ration.batch_bytes()),
                     &self.context.id.to_string(),
                     &self.spec.topics,
                     self.share,
@@ -186,7 +192,7 @@ impl<'a> Sink<'a> {
         let is_starting = self.markers.as_ref().is_some_and(Markers::is_starting);
         let (mut wait, mut bytes) = (if is_starting { FIRST_POLL_SLICE } else { POLL_SLICE }, 0);
         while self.pending.len() < self.spec.consumer.poll_records()
-            && bytes < BATCH_BYTES
+            && bytes < self.ration.batch_bytes()
             && self.read_error.is_none()
         {
             match consumer.poll(wait) {

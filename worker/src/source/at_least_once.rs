@@ -6,7 +6,7 @@ use super::{GET_SLICE, Source, Trouble, Work};
 use crate::kafka::Outbox;
 use crate::link::Link;
 use crate::spec::SourceSpec;
-use crate::task::{Setback, Transfer};
+use crate::task::{Ration, Setback, Transfer};
 
 pub(crate) struct AtLeastOnce<'a> {
     source: Source<'a, Outbox<'a>>,
@@ -20,6 +20,9 @@ impl Transfer for AtLeastOnce<'_> {
         self.work.take_if(|work| {
             work.batch.is_empty() && !self.may_lose_backlog && self.source.link.is_outdated(&work.session)
         });
+        if self.work.as_ref().is_none_or(|work| work.batch.is_empty()) {
+            self.source.ration.renew(0);
+        }
         let mut work = self.work.take().map_or_else(|| self.connect(), Ok)?;
         let outcome = self.move_batch(&mut work);
         if work.session.is_in_doubt() || matches!(outcome, Err(Trouble::Stopping)) {
@@ -35,9 +38,9 @@ impl Transfer for AtLeastOnce<'_> {
 }
 
 impl<'a> AtLeastOnce<'a> {
-    pub fn new(spec: &'a SourceSpec, link: Link<'a>) -> Self {
+    pub fn new(spec: &'a SourceSpec, link: Link<'a>, ration: Ration<'a>) -> Self {
         let outbox = Outbox::new(spec.producer.clone(), link.context);
-        Self { source: Source::new(spec, link, outbox), work: None, may_lose_backlog: false }
+        Self { source: Source::new(spec, link, outbox, ration), work: None, may_lose_backlog: false }
     }
 
     fn connect(&self) -> Result<Work<'a>, Setback> {

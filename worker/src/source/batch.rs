@@ -7,7 +7,6 @@ use mqferry_record::Text;
 
 use crate::errors::Diversion;
 use crate::metrics::Tally;
-use crate::spec::BATCH_BYTES;
 
 #[derive(Default)]
 pub(super) struct Batch {
@@ -62,8 +61,8 @@ impl Batch {
         self.entries.is_empty() && self.blocker.is_none()
     }
 
-    pub fn has_room(&self, limit: usize) -> bool {
-        self.blocker.is_none() && self.entries.len() < limit && self.held_bytes < BATCH_BYTES
+    pub fn has_room(&self, most_messages: usize, most_bytes: usize) -> bool {
+        self.blocker.is_none() && self.entries.len() < most_messages && self.held_bytes < most_bytes
     }
 
     /// The earliest blocker counts.
@@ -142,13 +141,13 @@ mod tests {
     fn a_batch_ends_at_its_count_or_its_bytes_but_takes_one_of_any_size() {
         let size = |bytes_each| {
             let mut batch = Batch::default();
-            while batch.has_room(250) {
+            while batch.has_room(250, 4000) {
                 batch.entries.push(entry("", Fate::Open));
                 batch.held_bytes += bytes_each;
             }
             batch.entries.len()
         };
-        assert_eq!([1, BATCH_BYTES / 4, BATCH_BYTES * 10].map(size), [250, 4, 1]);
+        assert_eq!([1, 1000, 40_000].map(size), [250, 4, 1]);
     }
 
     #[test]

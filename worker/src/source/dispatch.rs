@@ -5,16 +5,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use mqferry_delivery::peers::Staged;
-use mqferry_delivery::stored::Batch;
+use mqferry_delivery::stored::{Batch, Record};
 use parking_lot::{Condvar, Mutex};
 
 use super::courier::Courier;
 use crate::exactly_once::Failure;
-use crate::spec::BATCH_BYTES;
 use crate::task::Setback;
-
-/// How much may be staged and not yet in Kafka before the task gets no more.
-const MOST_BYTES: usize = 2 * BATCH_BYTES;
 
 #[derive(Default)]
 struct State {
@@ -27,6 +23,12 @@ struct State {
     sending_since: Option<Instant>,
     failure: Option<Failure>,
     is_closed: bool,
+}
+
+impl State {
+    fn unsent_bytes(&self) -> usize {
+        self.unsent.iter().map(|(_, _, bytes)| bytes).sum()
+    }
 }
 
 #[derive(Default)]
@@ -52,7 +54,7 @@ impl Dispatch {
 
     pub fn push(&self, staged: Staged<Batch>) {
         let records = &staged.batch.records;
-        let bytes = records.iter().map(|record| record.value.as_ref().map_or(0, |value| value.len())).sum();
+        let bytes = records.iter().map(size_of_data).sum();
         let mut state = self.0.state.lock();
         state.unsent.push_back((staged.last, records.len(), bytes));
         state.waiting.push_back(staged);
@@ -68,6 +70,10 @@ impl Dispatch {
         self.0.state.lock().unsent.iter().map(|(_, records, _)| records).sum()
     }
 
+    pub fn unsent_bytes(&self) -> usize {
+        self.0.state.lock().unsent_bytes()
+    }
+
     /// How long the current transaction has taken.
     pub fn delay(&self) -> Duration {
         self.0.state.lock().sending_since.map_or(Duration::ZERO, |since| since.elapsed())
@@ -78,12 +84,15 @@ impl Dispatch {
         self.0.state.lock().failure.clone().map_or(Ok(()), Err)
     }
 
-    /// Waits until fewer than `most_batches` are unsent, and says whether they are. An error spends it.
-    pub fn await_room(&self, most_batches: usize, patience: Duration) -> Result<bool, Failure> {
-        let is_full = |state: &State| {
-            state.unsent.len() >= most_batches
-                || state.unsent.iter().map(|unsent| unsent.2).sum::<usize>() >= MOST_BYTES
-        };
+    /// Waits until what is unsent is below both limits, and says whether it is. An error spends it.
+    pub fn await_room(
+        &self,
+        most_batches: usize,
+        most_bytes: usize,
+        patience: Duration,
+    ) -> Result<bool, Failure> {
+        let is_full =
+            |state: &State| state.unsent.len() >= most_batches || state.unsent_bytes() >= most_bytes;
         let mut state = self.0.state.lock();
         self.0.changed.wait_while_for(
             &mut state,
@@ -134,4 +143,10 @@ impl Shared {
         state.sending_since = Some(Instant::now());
         Some(state.waiting.drain(..count).collect())
     }
+}
+
+fn size_of_data(record: &Record) -> usize {
+    let data =
+        [&record.key, &record.value].into_iter().chain(record.headers.iter().map(|header| &header.value));
+    data.flatten().map(|bytes| bytes.len()).sum()
 }

@@ -26,7 +26,7 @@ use crate::flow::Place;
 use crate::kafka::Holdup;
 use crate::link::{Link, Session};
 use crate::spec::SourceSpec;
-use crate::task::{Context, Pace, Peer, Setback};
+use crate::task::{Context, Pace, Peer, Ration, Setback};
 
 /// MQGET cannot be interrupted, so this is how long an idle task takes to stop.
 const GET_SLICE: Duration = Duration::from_millis(500);
@@ -36,6 +36,7 @@ struct Source<'a, C> {
     context: &'a Context,
     link: Link<'a>,
     carrier: C,
+    ration: Ration<'a>,
     /// The spec's, unless that leaves no room in a unit of work.
     batch_size: usize,
     rerun: Option<Rerun>,
@@ -64,12 +65,13 @@ impl<T: Into<Setback>> From<T> for Trouble {
 }
 
 impl<'a, C: Carrier> Source<'a, C> {
-    fn new(spec: &'a SourceSpec, link: Link<'a>, carrier: C) -> Self {
+    fn new(spec: &'a SourceSpec, link: Link<'a>, carrier: C, ration: Ration<'a>) -> Self {
         Self {
             spec,
             context: link.context,
             link,
             carrier,
+            ration,
             batch_size: spec.batch_size,
             rerun: None,
             has_dead_letter_topic: false,
@@ -170,7 +172,7 @@ impl<'a, C: Carrier> Source<'a, C> {
         let mut rerun = self.rerun.take();
         let limit = rerun.as_ref().map_or(self.batch_size, |rerun| rerun.messages);
         let mut started = None;
-        while work.batch.has_room(limit) {
+        while work.batch.has_room(limit, self.ration.batch_bytes()) {
             let Work { session, input, batch, .. } = work;
             let message = match self.get(session, input, wait) {
                 Ok(Some(message)) => message,

@@ -18,7 +18,7 @@ use crate::exactly_once::{ExactlyOnce, Failure, Role, Shelf, Visit, halt, warnin
 use crate::kafka::{KafkaLedger, Limits, Record, Share};
 use crate::link::{Link, Session};
 use crate::spec::SourceSpec;
-use crate::task::{Pace, Peer, Setback, Transfer};
+use crate::task::{Pace, Peer, Ration, Setback, Transfer};
 
 /// Unsent batches of all tasks together, which leaves room on a state queue of the default MAXDEPTH.
 const BATCHES_OF_ALL: usize = 2000;
@@ -68,6 +68,10 @@ struct Run<'a> {
 impl Transfer for Staging<'_> {
     fn step(&mut self) -> Result<(), Setback> {
         self.run.take_if(|run| run.held.is_none() && self.source.link.is_outdated(&run.work.session));
+        if self.run.as_ref().is_none_or(|run| run.held.is_none()) {
+            // The producer may have a copy of each.
+            self.source.ration.renew(self.run.as_ref().map_or(0, |run| 2 * run.dispatch.unsent_bytes()));
+        }
         let outcome = self.run.take().map_or_else(|| self.take_over(), Ok).and_then(|mut run| {
             let outcome = self.move_batch(&mut run);
             self.unsent_records = run.dispatch.unsent_records();
@@ -91,7 +95,7 @@ impl Transfer for Staging<'_> {
     fn finish(&mut self) {
         if let Some(Run { mut work, mut shelf, custody, dispatch, .. }) = self.run.take() {
             let is_backed_out = work.session.call(Connection::back_out).is_ok();
-            drop(dispatch.await_room(1, DRAIN_PATIENCE));
+            drop(dispatch.await_room(1, usize::MAX, DRAIN_PATIENCE));
             self.unsent_records = dispatch.unsent_records();
             if is_backed_out {
                 // Whoever takes over next does this otherwise.
@@ -110,7 +114,13 @@ impl Transfer for Staging<'_> {
 }
 
 impl<'a> Staging<'a> {
-    pub fn new(spec: &'a SourceSpec, settings: &'a ExactlyOnce, share: Share, link: Link<'a>) -> Self {
+    pub fn new(
+        spec: &'a SourceSpec,
+        settings: &'a ExactlyOnce,
+        share: Share,
+        link: Link<'a>,
+        ration: Ration<'a>,
+    ) -> Self {
         let context = link.context;
         if cluster_of(&spec.endpoint).is_ok_and(|members| !members.is_empty()) {
             let warning =
@@ -118,7 +128,7 @@ impl<'a> Staging<'a> {
             context.monitor.warn(warnings::UNREAD_MANAGERS, Some(warning.into()));
         }
         Self {
-            source: Source::new(spec, link, Tray::new(Limits::new(&spec.producer, context))),
+            source: Source::new(spec, link, Tray::new(Limits::new(&spec.producer, context)), ration),
             settings,
             share,
             ledger: KafkaLedger::new(&settings.offsets_topic, &spec.producer, context),
@@ -231,7 +241,7 @@ impl<'a> Staging<'a> {
                 (held, self.source.fill(&mut run.work, Duration::ZERO))
             }
         };
-        run.is_busy = !run.work.batch.has_room(self.source.batch_size);
+        run.is_busy = !run.work.batch.has_room(self.source.batch_size, self.source.ration.batch_bytes());
         let trouble = match filled.and_then(|()| self.source.settle(&mut run.work)) {
             Ok(Some((batch, records))) => return self.stage(run, held, &batch, records).map(|()| None),
             Ok(None) => None,
@@ -248,7 +258,7 @@ impl<'a> Staging<'a> {
     /// `None` if another batch may be got. Otherwise how the step ends.
     fn await_room(&mut self, run: &mut Run) -> Result<Option<Option<Trouble>>, Halt<Failure>> {
         let most = (BATCHES_OF_ALL / self.share.tasks as usize).clamp(1, MOST_BATCHES);
-        let has_room = run.dispatch.await_room(most, GET_SLICE)?;
+        let has_room = run.dispatch.await_room(most, 2 * self.source.ration.batch_bytes(), GET_SLICE)?;
         if run.dispatch.delay() > COMMIT_PATIENCE {
             let cause = "a transaction is not being acknowledged. Its records are safe on the state queue";
             return Ok(Some(Some(Setback::wait(Peer::Kafka, Pace::Queue, cause).into())));

@@ -1,6 +1,7 @@
 //! A task's life: its thread, its retries, and its end.
 
 mod backoff;
+mod budget;
 mod descriptors;
 mod monitor;
 mod setback;
@@ -12,6 +13,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 pub(crate) use backoff::Backoff;
+pub(crate) use budget::{Budget, Ration};
 pub(crate) use descriptors::Descriptors;
 use futures_channel::oneshot;
 pub(crate) use monitor::Monitor;

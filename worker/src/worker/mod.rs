@@ -21,7 +21,7 @@ use crate::sink::Sink;
 use crate::source::{AtLeastOnce, Staging};
 use crate::spec::{SourceSpec, Spec};
 use crate::task::{
-    Backoff, Confirmation, Context, Descriptors, Monitor, Report, TaskHandle, TaskId, TopicObserver,
+    Backoff, Budget, Confirmation, Context, Descriptors, Monitor, Report, TaskHandle, TaskId, TopicObserver,
     Watchdog, drive, in_parallel,
 };
 use crate::trial::{Sample, try_sample};
@@ -39,6 +39,7 @@ struct Shared {
     metrics: Metrics,
     logins: Logins,
     descriptors: Descriptors,
+    budget: Budget,
     watchdog: Watchdog,
     topic_observer: OnceLock<TopicObserver>,
 }
@@ -47,6 +48,7 @@ impl Worker {
     pub fn new(defaults: WorkerDefaults, mqi: MqiSource, registry: &Registry) -> std::io::Result<Self> {
         let metrics = Metrics::register(registry).map_err(std::io::Error::other)?;
         Ok(Self(Arc::new(Shared {
+            budget: Budget::new(defaults.memory_budget()),
             defaults,
             mqi,
             metrics,
@@ -115,10 +117,11 @@ impl Worker {
         let with_link = |seat, work: &dyn Fn(Link) -> Result<(), String>| {
             self.with_link(&mqi, (config, &spec), seat, context, work)
         };
+        let ration = || self.0.budget.ration();
         match &spec {
             Spec::Source(spec @ SourceSpec { exactly_once: Some(settings), .. }) => {
                 with_link(None, &|link| {
-                    drive(Staging::new(spec, settings, share, link), spec.backoff, context)
+                    drive(Staging::new(spec, settings, share, link, ration()), spec.backoff, context)
                 })
             }
             Spec::Source(spec) => {
@@ -128,12 +131,14 @@ impl Worker {
                     // A subscription on each queue manager would get each publication again.
                     let is_queue = spec.input.destination.topic_string().is_none();
                     let seat = is_queue.then_some(Seat { number, of: tasks * spec.receivers });
-                    with_link(seat, &|link| drive(AtLeastOnce::new(spec, link), spec.backoff, context))
+                    with_link(seat, &|link| {
+                        drive(AtLeastOnce::new(spec, link, ration()), spec.backoff, context)
+                    })
                 })
             }
-            Spec::Sink(spec) => {
-                with_link(None, &|link| drive(Sink::new(spec, share, link), Backoff::OUTAGE, context))
-            }
+            Spec::Sink(spec) => with_link(None, &|link| {
+                drive(Sink::new(spec, share, link, ration()), Backoff::OUTAGE, context)
+            }),
         }
     }
 

@@ -104,7 +104,6 @@ pub(super) const CONSUMER: Role = Role {
         ("isolation.level", "read_uncommitted"),
         ("allow.auto.create.topics", "true"),
         ("check.crcs", "true"),
-        ("queued.max.messages.kbytes", "8192"),
         ("queued.min.messages", "10000"),
         ("fetch.queue.backoff.ms", "10"),
         // Room for MQ's largest message, which the default of 100,000,000 bytes lacks.

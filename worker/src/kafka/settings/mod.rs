@@ -166,6 +166,16 @@ impl ConsumerSettings {
         self.client.translation.config.set("isolation.level", "read_committed");
     }
 
+    /// The consumer fetches only while it holds less than `bytes`, and then no more than that from each broker.
+    pub fn fetching_ahead(&self, bytes: usize) -> Self {
+        let mut settings = self.clone();
+        let translation = &mut settings.client.translation;
+        let asked = translation.config.get("fetch.max.bytes").map(|_| translation.number("fetch.max.bytes"));
+        translation.config.set("fetch.max.bytes", asked.unwrap_or(bytes).min(bytes).to_string());
+        translation.config.set("queued.max.messages.kbytes", (bytes / 1024).to_string());
+        settings
+    }
+
     pub fn poll_records(&self) -> usize {
         self.client.translation.poll_records
     }
