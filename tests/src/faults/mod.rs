@@ -58,7 +58,8 @@ pub fn run(plan: &Plan) -> Report {
     let rate = (plan.messages / (plan.faults.max(1) * SECONDS_PER_FAULT)).max(LOWEST_RATE);
     let traffic = Traffic::start(rig.route.clone(), plan.seed, rate);
 
-    report.problems.extend(attempt(|| strike_all(plan, &mut rig, &traffic, &mut report)).err());
+    let struck = attempt(|| strike_all(plan, &mut rig, &traffic, &mut report));
+    report.problems.extend(struck.err());
     traffic.stop_feeding();
     if report.problems.is_empty() {
         report.problems.extend(attempt(|| rig.finish_sources(&traffic)).err());
