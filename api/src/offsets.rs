@@ -59,7 +59,7 @@ pub(crate) async fn alter(
                 .await?;
         }
     }
-    Ok(done("altered"))
+    Ok(done(&control, &name, "altered"))
 }
 
 pub(crate) async fn reset(
@@ -67,11 +67,16 @@ pub(crate) async fn reset(
     InPath(name): InPath<String>,
 ) -> ApiResult<Json<Notice>> {
     control.reset_offsets(&name).await?;
-    Ok(done("reset"))
+    Ok(done(&control, &name, "reset"))
 }
 
-/// What Connect says of a connector that takes no part in the change.
-fn done(verb: &str) -> Json<Notice> {
+/// What Connect says of a connector that takes part in the change, and of one that does not.
+fn done(control: &Control, name: &str, verb: &str) -> Json<Notice> {
+    if control.has_state_queue(name) {
+        return Json(Notice {
+            message: format!("The offsets for this connector have been {verb} successfully"),
+        });
+    }
     let message = format!(
         "The Connect framework-managed offsets for this connector have been {verb} successfully. However, if this \
          connector manages offsets externally, they will need to be manually {verb} in the system that the \

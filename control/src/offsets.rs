@@ -49,6 +49,11 @@ impl Control {
         Ok(ConnectorInfo::of(name, &connector).kind)
     }
 
+    pub fn has_state_queue(&self, name: &str) -> bool {
+        let config = self.stored(name).map(|connector| ConnectorInfo::of(name, &connector).config);
+        config.is_ok_and(|config| mqferry_worker::has_state_queue(&config))
+    }
+
     /// `None` deletes the partition's offset.
     pub async fn alter_sink_offsets(
         &self,

@@ -176,7 +176,7 @@ fn inspect<Q: StateQueue>(
     let mut state = State { directory, notes, tokens, markers, parts };
     for Glimpse { label, data } in queue.survey().map_err(Halt::Peer)? {
         let is_own = |label: &Label| label.slot().is_none_or(|slot| slot.state == state.directory.state());
-        match label.filter(is_own).ok_or(Stop::Foreign(String::new()))? {
+        match Some(label.ok_or(Stop::Stray)?).filter(is_own).ok_or(Stop::Foreign(String::new()))? {
             Label::Directory => {}
             Label::Token(slot) => _ = state.tokens.insert(slot.number, Token::from_bytes(&data)?),
             Label::Marker(slot) => _ = state.markers.insert(slot.number, Marker::from_bytes(&data)?),

@@ -26,8 +26,8 @@ impl<E> From<Stop> for Halt<E> {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 pub enum Wait {
     #[error(
-        "is open in another program, such as IBM's connector or a task that has not ended. If it is NOSHARE, only \
-         one task can use it: set SHARE"
+        "is open in another program, such as IBM's connector or a task that has not ended. Stop that first. If \
+         the queue is NOSHARE, only one task can use it: set SHARE"
     )]
     InUse,
     #[error(
@@ -55,6 +55,11 @@ pub enum Stop {
         "holds a message that is not this connector's state{0}. Give each connector an empty queue of its own"
     )]
     Foreign(String),
+    #[error(
+        "holds a message that is not this connector's state, beside those that are. Remove that one alone: it has a \
+         CorrelId that does not start with X'6D7166'"
+    )]
+    Stray,
     #[error("holds a message of mqferry's that is damaged")]
     Damaged,
     #[error("goes with a claim or a marker in the offsets topic that is damaged")]
@@ -88,7 +93,8 @@ pub enum Stop {
     Restored(String),
     #[error(
         "has batches of task {0} staged, and the marker that says whether Kafka has them is gone from the offsets \
-         topic. Look for them in Kafka, and run `mqferry state drain --in-doubt resend` or `--in-doubt discard`"
+         topic. Compare the topic with `mqferry mq get --browse` of the queue, and run \
+         `mqferry state drain --in-doubt resend` or `--in-doubt discard`"
     )]
     MarkerGone(u32),
     #[error(
@@ -111,8 +117,8 @@ pub enum Stop {
     )]
     Moved { partition: Partition, next: i64, group: i64 },
     #[error(
-        "has {partition} at offset {next}, but it was seen to end at {end}: the topic was created again, or has lost records. \
-         Stop the connector, and set its offset with PATCH /connectors/NAME/offsets"
+        "has {partition} at offset {next}, but it was seen to end at {end}: it was set too far, or the topic was \
+         created again or has lost records. Stop the connector, and set its offset with PATCH /connectors/NAME/offsets"
     )]
     PastEnd { partition: Partition, next: i64, end: i64 },
     #[error("has no position for {0}, nor has the consumer group, and auto.offset.reset is none")]

@@ -18,7 +18,7 @@ pub struct Arguments {
     /// The worker settings that the connector would inherit. Default: those of `mqferry dev`
     #[arg(long, value_name = "WORKER.properties")]
     worker: Option<PathBuf>,
-    /// Also try each connection and permission. No message is got or put
+    /// Also try each connection, and MQ's authorities. No message is got or put
     #[arg(long)]
     connect: bool,
 }

@@ -14,7 +14,7 @@ use crate::{check, files, library, process};
 pub enum Command {
     /// Show what a connector's state queue holds. It changes nothing
     Show(Connector),
-    /// Send what a source has staged. It needs no worker
+    /// Send what a source has staged, or hand over either kind's state. It needs no worker
     Drain {
         #[command(flatten)]
         connector: Connector,

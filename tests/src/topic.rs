@@ -88,6 +88,14 @@ impl Topic {
         deleted.expect("the broker answers").remove(0).expect("the topic is deleted");
     }
 
+    /// As retention does, in the first partition.
+    pub fn delete_records_before(&self, offset: i64) {
+        let mut starts = TopicPartitionList::new();
+        starts.add_partition_offset(&self.name, 0, Offset::Offset(offset)).expect("a valid offset");
+        block_on(self.admin().delete_records(&starts, &AdminOptions::new()))
+            .expect("the records are deleted");
+    }
+
     /// `None` if the topic does not exist. Asking does not create it.
     pub fn partitions(&self) -> Option<usize> {
         let metadata = self.admin().inner().fetch_metadata(None, PATIENCE).expect("the broker answers");

@@ -55,9 +55,7 @@ fn a_queue_that_holds_anything_else_is_left_untouched() {
         (vec![own(), (Label::Token(SLOT), "\x01\x09".into())], Stop::Damaged),
     ];
     cases.into_iter().for_each(|(messages, stop)| assert_refused(unclaimed(&messages), stop));
-    for (messages, stop) in
-        [(vec![own()], Stop::Foreign(String::new())), (vec![], Stop::Ibm("unreadable".into()))]
-    {
+    for (messages, stop) in [(vec![own()], Stop::Stray), (vec![], Stop::Ibm("unreadable".into()))] {
         let mut bench = unclaimed(&messages);
         bench.has_foreign_message = true;
         assert_refused(bench, stop);

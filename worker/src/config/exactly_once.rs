@@ -1,6 +1,6 @@
 //! The keys that switch exactly-once on, and those that would weaken it.
 
-use mqferry_config::{Key, Reader, keys};
+use mqferry_config::{Key, Reader, keys, nearest};
 use mqferry_mq::{Destination, Endpoint, Input, Reconnect};
 
 use super::{WorkerDefaults, common, defaults, mq_connection};
@@ -31,6 +31,16 @@ pub fn has_state_queue(config: &super::Config) -> bool {
 pub fn forgets_state(old: &super::Config, new: &super::Config) -> bool {
     let changes = |key: &Key| Reader::new(old, KEYS).text(key) != Reader::new(new, KEYS).text(key);
     has_state_queue(old) && (!has_state_queue(new) || (changes(&STATE_QUEUE) && changes(&OFFSETS_TOPIC)))
+}
+
+/// Whether a key that the connector's class does not know is another's way to ask for exactly-once, or a misspelling.
+pub(super) fn is_asked_for_by(unknown: &str, value: &str) -> bool {
+    let switches =
+        [STATE_QUEUE.name, SUPPORT.name, "exactly.once.enabled", "mq.offsets.queue.name", "state.topic.name"];
+    let is_switch =
+        unknown.to_ascii_lowercase().contains("exactly.once") || nearest(unknown, switches).is_some();
+    is_switch
+        && !["", "false", "requested", "disabled"].iter().any(|off| value.trim().eq_ignore_ascii_case(off))
 }
 
 /// `key` names the state queue. `own` are the connector's other queues.
@@ -123,6 +133,10 @@ pub(super) fn of_source(
 }
 
 pub(super) fn require_state_queue(reader: &mut Reader, key: &Key) {
+    reader.reject(key, lack_of_state_queue());
+}
+
+pub(super) fn lack_of_state_queue() -> String {
     let cure = format!("Define a local queue for this connector alone, and name it in {}", STATE_QUEUE.name);
-    reader.reject(key, format!("it asks for exactly-once, which needs a state queue. {cure}"));
+    format!("it asks for exactly-once, which needs a state queue. {cure}")
 }

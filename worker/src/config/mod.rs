@@ -243,6 +243,7 @@ fn validate_literal(config: &Config, defaults: &WorkerDefaults) -> Result<Valida
         tasks = 1;
     }
     let mut findings = reader.findings;
+    let is_at_least_once = spec.as_ref().is_some_and(|spec| spec.exactly_once().is_none());
     // As in Connect, these keys mean nothing to a sink.
     let creates_topics = dialect.direction == Direction::Source;
     findings.problems.retain(|problem| creates_topics || !problem.key.starts_with(topic_creation::PREFIX));
@@ -253,6 +254,9 @@ fn validate_literal(config: &Config, defaults: &WorkerDefaults) -> Result<Valida
         {
             let near = nearest(name, keys().map(|key| key.name));
             let advice = near.map(|key| format!(" Did you mean {key}?")).unwrap_or_default();
+            if is_at_least_once && exactly_once::is_asked_for_by(name, &config[name]) {
+                findings.invalid(name, &config[name], exactly_once::lack_of_state_queue());
+            }
             findings.warnings.push(format!("The key {name:?} is unknown, and is ignored.{advice}"));
             // Warnings do not outlive a refusal.
             for problem in findings

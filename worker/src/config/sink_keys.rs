@@ -46,6 +46,11 @@ pub(super) fn spec(reader: &mut Reader, defaults: &WorkerDefaults, dialect: Dial
     let exactly_once = exactly_once::read(reader, defaults, &state_queue, endpoint.as_mut(), queues);
     if let Some(settings) = &exactly_once {
         consumer.read_only_committed(reader.config, &mut reader.findings);
+        if flow.as_ref().is_some_and(|flow| !flow.sender.persistent) && !reader.flag(&PRESERVE) {
+            let warning =
+                "The messages are not persistent. MQ gets each once, and may lose it when it restarts.";
+            reader.findings.warnings.push(warning.into());
+        }
         if topics.as_ref().is_some_and(|topics| topics.may_cover(&settings.offsets_topic.name)) {
             let warning = format!("The sink reads its own offsets topic, {}.", settings.offsets_topic.name);
             reader.findings.warnings.push(warning);

@@ -56,6 +56,16 @@ pub(super) fn from_ibm(
     Ok(inherited)
 }
 
+/// Whether a queue without a directory holds the state of IBM's connector. Anything else on it is an error.
+pub(super) fn is_present(queue: &mut OpenShelf, role: Role) -> Result<bool, Halt<Failure>> {
+    let texts = texts(queue)?;
+    let is_ibms = |text: &String| match role {
+        Role::Sink(_) => ibm::parse_sink_state(text).is_some(),
+        Role::Source(_) => SourceState::parse(text).is_some(),
+    };
+    if texts.iter().all(is_ibms) { Ok(!texts.is_empty()) } else { Err(foreign().into()) }
+}
+
 fn foreign() -> Stop {
     Stop::Foreign(", nor that of IBM's connector of this kind".into())
 }

@@ -32,6 +32,7 @@ pub(crate) mod warnings {
     pub const UNREAD_MANAGERS: usize = 0;
     pub const LEFTOVERS: usize = 1;
     pub const UNKNOWN_POLICY: usize = 2;
+    pub const DELETED_RECORDS: usize = 3;
 }
 
 /// A failed call, as the protocols pass it on.

@@ -130,6 +130,7 @@ pub(crate) struct Producer {
     native: Arc<Native<BaseProducer<Context>>>,
     /// `None` until a broker has answered.
     known_topics: Option<HashMap<Text, KnownTopic>>,
+    has_asked: bool,
     next_ticket: usize,
 }
 
@@ -151,7 +152,7 @@ impl Producer {
             }
         };
         std::thread::Builder::new().name("kafka-reports".into()).spawn(report).map_err(|e| e.to_string())?;
-        Ok(Self { native, known_topics: None, next_ticket: 0 })
+        Ok(Self { native, known_topics: None, has_asked: false, next_ticket: 0 })
     }
 
     /// Whether Kafka, and the topic if one is named, can be written to. Creates the topic if `settings` say how.
@@ -184,6 +185,13 @@ impl Producer {
             || self.known_topics.as_ref().is_some_and(|known| known.len() > MOST_KNOWN_TOPICS)
         {
             self.known_topics = None;
+        }
+        if !std::mem::replace(&mut self.has_asked, true) {
+            // librdkafka asks for its producer id after 500 ms, or once a broker other than the bootstrap one answers.
+            topic.map_or_else(
+                || health.reach(client),
+                |topic| health.partitions(client, &topic.to_str()).map(drop),
+            )?;
         }
         let found = match topic {
             Some(topic) if !self.knows(topic) => {

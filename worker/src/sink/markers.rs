@@ -8,7 +8,7 @@ use mqferry_delivery::stored::Directory;
 use mqferry_delivery::{Halt, Stop, Wait};
 use mqferry_mq::Put;
 
-use crate::exactly_once::{ExactlyOnce, Failure, Role, Shelf, Visit, halt};
+use crate::exactly_once::{ExactlyOnce, Failure, Role, Shelf, Visit, halt, warnings};
 use crate::kafka::{Consumer, Inquirer, KafkaLedger, Position};
 use crate::link::{Link, Session};
 use crate::providers::hide_all;
@@ -120,10 +120,12 @@ impl<'a> Markers<'a> {
                     "The topic of {partition} was deleted and created again. It is read from offset {next}"
                 );
             } else if next < sighting.first {
-                tracing::warn!(
-                    "Kafka has deleted offsets {next} to {} of {partition}, undelivered",
-                    sighting.first - 1
-                );
+                let last = sighting.first - 1;
+                let warning =
+                    format!("Kafka has deleted offsets {next} to {last} of {partition}, undelivered");
+                // The status has room for one partition, and its log is rationed.
+                tracing::warn!("{warning}");
+                self.context.monitor.warn(warnings::DELETED_RECORDS, Some(warning));
             } else if sighting.group.is_none_or(|(offset, _)| offset != next) {
                 tracing::info!("Reading {partition} from its marker, at offset {next}");
             }

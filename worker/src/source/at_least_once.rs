@@ -39,7 +39,9 @@ impl Transfer for AtLeastOnce<'_> {
 
 impl<'a> AtLeastOnce<'a> {
     pub fn new(spec: &'a SourceSpec, link: Link<'a>, ration: Ration<'a>) -> Self {
-        let outbox = Outbox::new(spec.producer.clone(), link.context);
+        let producer = spec.producer.clone();
+        let producer = if spec.next_message_wait.is_zero() { producer.lingering() } else { producer };
+        let outbox = Outbox::new(producer, link.context);
         Self { source: Source::new(spec, link, outbox, ration), work: None, may_lose_backlog: false }
     }
 

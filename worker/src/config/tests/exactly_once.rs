@@ -41,6 +41,16 @@ fn asking_without_a_state_queue_is_refused_with_the_key_to_add() {
         (SOURCE, "transaction.boundary=connector"),
         (CONFLUENT_SOURCE, "exactly.once.support=REQUIRED"),
         (CONFLUENT_SOURCE, "state.topic.name=state"),
+        // Another class's keys, and misspellings.
+        (SINK, "exactly.once.support=required"),
+        (SINK, "exactly.once.enabled=true"),
+        (SINK, "mq.offsets.queue.name=STATE"),
+        (SOURCE, "state.topic.name=state"),
+        (SOURCE, "exactly.once.source.support=enabled"),
+        (SOURCE, "mq.exactly.once.state.queu=STATE"),
+        (SOURCE, "mq.exacty.once.state.queue=STATE"),
+        (CONFLUENT_SOURCE, "exactly.once.enabled=true"),
+        (CONFLUENT_SINK, "exactly.once.enable=true"),
     ] {
         assert!(refused(example, setting).contains("name it in mq.exactly.once.state.queue"), "{setting}");
     }
@@ -48,6 +58,19 @@ fn asking_without_a_state_queue_is_refused_with_the_key_to_add() {
         problems(check(CONFLUENT_SINK, "exactly.once.enabled=true")),
         [missing("mq.offsets.queue.name")]
     );
+}
+
+#[test]
+fn another_classs_key_is_only_a_warning_if_it_is_off_or_there_is_a_state_queue() {
+    for changes in ["exactly.once.enabled=false", &format!("{QUEUE}; exactly.once.enabled=true")] {
+        assert_eq!(check(SINK, changes).unwrap().warnings.len(), 1, "{changes}");
+    }
+}
+
+#[test]
+fn a_sink_of_messages_that_are_not_persistent_is_warned() {
+    let warnings = check(SINK, &format!("{QUEUE}; mq.persistent=false")).unwrap().warnings;
+    assert!(matches!(&warnings[..], [warning] if warning.contains("not persistent")), "{warnings:?}");
 }
 
 #[test]

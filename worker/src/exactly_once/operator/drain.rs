@@ -13,7 +13,7 @@ use mqferry_mq::jms::{Body, Sender};
 
 use super::{Operator, find_with};
 use crate::clock;
-use crate::exactly_once::{Failure, Role, Visit, halt};
+use crate::exactly_once::{Failure, Role, Visit, halt, inherit};
 use crate::kafka::{Inquirer, OffsetRequest, offsets};
 use crate::source::Couriers;
 use crate::spec::SinkSpec;
@@ -152,7 +152,12 @@ impl<'a> Operator<'a> {
         sent: &mut usize,
     ) -> Result<&'static str, Halt<Failure>> {
         let Some(state) = self.seize(visit)? else {
-            return Ok("The state queue holds nothing of this connector's");
+            return match inherit::is_present(&mut visit.shelf.on(&mut visit.session), self.role)? {
+                true if drain.heir == Some(Heir::Nobody) => {
+                    Err(Stop::Ibm("which is left as it is".into()).into())
+                }
+                _ => Ok("The state queue holds nothing of mqferry's"),
+            };
         };
         if let Some(couriers) = couriers {
             source::mend(&mut visit.shelf.on(&mut visit.session), &state)?;

@@ -24,16 +24,12 @@ impl Operator<'_> {
             let mut lines = match state {
                 Some(mut state) => {
                     state.notes.reached = markers.clone().unwrap_or_default();
-                    describe(&mut visit, &place, &state)?
+                    describe(&mut visit, &place, &state, markers.is_ok())?
                 }
-                None => match &inherit::texts(&mut visit.shelf.on(&mut visit.session)) {
-                    Ok(texts) if texts.is_empty() => vec![format!("{place} is empty")],
-                    Ok(texts) => vec![format!(
-                        "{place} holds {} text messages, as IBM's connector leaves",
-                        texts.len()
-                    )],
-                    Err(halt) => return Err(halt.clone()),
-                },
+                None if inherit::is_present(&mut visit.shelf.on(&mut visit.session), this.role)? => {
+                    vec![format!("{place} holds the state of IBM's connector")]
+                }
+                None => vec![format!("{place} is empty")],
             };
             lines
                 .extend(markers.err().map(|halt| format!("What Kafka has is unknown: {}", this.cause(halt))));
@@ -48,7 +44,12 @@ impl Operator<'_> {
     }
 }
 
-fn describe(visit: &mut Visit, place: &str, state: &State) -> Result<Vec<String>, Halt<Failure>> {
+fn describe(
+    visit: &mut Visit,
+    place: &str,
+    state: &State,
+    has_read_kafka: bool,
+) -> Result<Vec<String>, Halt<Failure>> {
     let directory = &state.directory;
     let kind = if directory.is_sink { "sink" } else { "source" };
     let mut lines = vec![format!(
@@ -58,7 +59,7 @@ fn describe(visit: &mut Visit, place: &str, state: &State) -> Result<Vec<String>
         directory.offsets_topic
     )];
     for task in 0..directory.tokens {
-        lines.push(format!("task {task}: {}", describe_token(visit, state, task)?));
+        lines.push(format!("task {task}: {}", describe_token(visit, state, task, has_read_kafka)?));
     }
     for (number, partition) in (0..).zip(&directory.partitions) {
         lines.push(match state.markers.get(&number).map(|marker| marker.next) {
@@ -74,7 +75,12 @@ fn describe(visit: &mut Visit, place: &str, state: &State) -> Result<Vec<String>
     Ok(lines)
 }
 
-fn describe_token(visit: &mut Visit, state: &State, task: u32) -> Result<String, Halt<Failure>> {
+fn describe_token(
+    visit: &mut Visit,
+    state: &State,
+    task: u32,
+    has_read_kafka: bool,
+) -> Result<String, Halt<Failure>> {
     let (slot, mut queue) = (state.directory.slot(task), visit.shelf.on(&mut visit.session));
     let Some(data) = queue.peek(Label::Token(slot))? else {
         return Ok("locked by a task that is staging".into());
@@ -99,6 +105,7 @@ fn describe_token(visit: &mut Visit, state: &State, task: u32) -> Result<String,
     Ok(match (records, marker) {
         (0, _) => "nothing staged".into(),
         (_, Some(_)) => format!("{records} records staged, and not in Kafka"),
+        _ if !has_read_kafka => format!("{records} records staged"),
         (_, None) => format!("{records} records staged, and no marker to say whether Kafka has them"),
     })
 }

@@ -62,6 +62,15 @@ impl ProducerSettings {
         Self { creation: None, purpose: "dlq-producer", ..self }
     }
 
+    /// For a task that flushes as soon as its queue is empty, so that only a backlog lingers.
+    pub fn lingering(mut self) -> Self {
+        let config = &mut self.client.translation.config;
+        if config.get("linger.ms").is_none() {
+            config.set("linger.ms", "50");
+        }
+        self
+    }
+
     pub fn max_request_size(&self) -> usize {
         self.client.translation.number("message.max.bytes")
     }

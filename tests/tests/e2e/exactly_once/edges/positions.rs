@@ -37,7 +37,8 @@ fn the_offsets_routes_read_move_and_delete_the_markers() {
         [("PATCH", json!(3), 3..5), ("PATCH", Value::Null, 0..5), ("DELETE", Value::Null, 0..5)]
     {
         stop(&worker, &name);
-        worker.rest.send(method, &path, at(&exact, offset.clone())).expect(200);
+        let reply = worker.rest.send(method, &path, at(&exact, offset.clone())).expect(200).json();
+        assert!(reply["message"].as_str().unwrap().starts_with("The offsets for this connector"), "{reply}");
         assert_eq!(
             worker.rest.get(&path),
             if offset.is_null() { json!({"offsets": []}) } else { at(&exact, offset) }
@@ -168,4 +169,19 @@ fn switching_off_and_on_again_repeats_nothing() {
     }
     stop(&worker, &name);
     assert_says(state(&worker, &sink, "show"), true, &format!("{}-0: next offset 9", exact.route.topic.name));
+}
+
+#[test]
+fn records_that_retention_deleted_undelivered_are_named_in_the_status() {
+    let exact = Exact::shared();
+    let worker = exact.worker();
+    let name = worker.rest.create(&exact.sink(json!({})));
+    exact.route.produce(0..5);
+    assert_eq!(exact.route.take(5), numbers(0..5));
+    stop(&worker, &name);
+    exact.route.produce(5..20);
+    exact.route.topic.delete_records_before(12);
+    resume(&worker, &name);
+    assert_eq!(exact.route.take(8), numbers(12..20));
+    worker.rest.wait_for_waiting(&name, "Warning: Kafka has deleted offsets 5 to 11");
 }

@@ -5,7 +5,7 @@ use mqferry_tests::route::numbers;
 use mqferry_tests::topic::Topic;
 use serde_json::{Value, json};
 
-use super::{Exact, STATE, assert_fails, resume, stop};
+use super::{Exact, STATE, assert_fails, assert_says, resume, state, stop};
 
 const BOTH: [fn(&Exact, Value) -> Value; 2] = [Exact::source, Exact::sink];
 
@@ -27,7 +27,11 @@ fn a_state_queue_that_holds_something_else_is_left_untouched() {
         exact.route.sandbox.put(STATE, stranger).unwrap();
         let before = exact.state();
         for connector in BOTH {
-            assert_fails(&worker, &worker.rest.create(&connector(&exact, json!({}))), text);
+            let connector = connector(&exact, json!({}));
+            assert_fails(&worker, &worker.rest.create(&connector), text);
+            for command in ["show", "drain --to empty"] {
+                assert_says(state(&worker, &connector, command), false, text);
+            }
             assert_eq!(exact.state(), before);
         }
         exact.route.sandbox.take(STATE).unwrap();
@@ -54,7 +58,7 @@ fn another_connectors_state_and_a_stranger_beside_ours_stop_the_task() {
     exact.route.sandbox.put(STATE, TestMessage::text("an order")).unwrap();
     let before = exact.state();
     resume(&worker, &first);
-    assert_fails(&worker, &first, "is not this connector's state");
+    assert_fails(&worker, &first, "Remove that one alone");
     assert_eq!(exact.state(), before);
 }
 
