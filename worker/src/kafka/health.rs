@@ -11,6 +11,7 @@ use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::metadata::{Metadata, MetadataTopic};
+use rdkafka::util::Timeout;
 
 use super::security::Security;
 use crate::providers::hide_all;
@@ -226,4 +227,9 @@ pub(super) fn refusal(code: RDKafkaErrorCode, operations: &str) -> String {
     format!("{code}. The Kafka user needs an ACL that allows {needed}")
 }
 
-impl ConsumerContext for Health {}
+impl ConsumerContext for Health {
+    /// The main queue is forwarded to the one that is polled, so it needs no turns of its own.
+    fn main_queue_min_poll_interval(&self) -> Timeout {
+        Timeout::Never
+    }
+}

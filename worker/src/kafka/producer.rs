@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mqferry_record::Text;
 use parking_lot::Mutex;
@@ -18,8 +18,9 @@ use super::lending::{self, Loan};
 use super::{ProducerSettings, Record, admin};
 use crate::task::{Setback, Stop};
 
-/// How long the reporting thread may outlive its producer.
+/// How long the reporting thread may outlive its producer: a new one, which may be one of many attempts, and an old one.
 const REPORT_POLL: Duration = Duration::from_secs(1);
+const OLD_REPORT_POLL: Duration = Duration::from_secs(5);
 /// A router can make a new topic every day, or every second.
 const MOST_KNOWN_TOPICS: usize = 1000;
 /// How long the brokers get to hear of a topic that was just created.
@@ -147,8 +148,9 @@ impl Producer {
             Arc::new(settings.blueprint(task).create_with(context)?);
         let (reporter, span) = (native.clone(), tracing::Span::current());
         let report = move || {
+            let started = Instant::now();
             while !reporter.context().closed.load(Ordering::Relaxed) {
-                span.in_scope(|| reporter.poll(REPORT_POLL));
+                span.in_scope(|| reporter.poll(started.elapsed().clamp(REPORT_POLL, OLD_REPORT_POLL)));
             }
         };
         std::thread::Builder::new().name("kafka-reports".into()).spawn(report).map_err(|e| e.to_string())?;

@@ -19,10 +19,8 @@ use crate::kafka::{Consumer, Outbox, Position, Record, SeenTopics, Share};
 use crate::link::{Link, Session};
 use crate::metrics::Tally;
 use crate::spec::SinkSpec;
-use crate::task::{Backoff, Context, Pace, Peer, Ration, Setback, Transfer};
+use crate::task::{Backoff, Context, Pace, Peer, Ration, Setback, Slice, Transfer};
 
-/// How long an idle task takes to stop.
-const POLL_SLICE: Duration = Duration::from_millis(500);
 /// While the consumer is about to ask where to start.
 const FIRST_POLL_SLICE: Duration = Duration::from_millis(20);
 /// An idle task makes no MQ call of its own accord, and would not notice that MQ is gone or quiescing.
@@ -36,6 +34,7 @@ pub(crate) struct Sink<'a> {
     context: &'a Context,
     link: Link<'a>,
     ration: Ration<'a>,
+    slice: Slice,
     session: Option<Outlet<'a>>,
     /// Read from Kafka and not yet committed in MQ, in order. They outlive a connection, but not the consumer.
     pending: VecDeque<Entry>,
@@ -125,6 +124,7 @@ impl<'a> Sink<'a> {
             most_per_commit: usize::MAX,
             link,
             ration,
+            slice: Slice::new(),
             session: None,
             consumer: None,
             seen_topics: SeenTopics::default(),
@@ -190,7 +190,7 @@ impl<'a> Sink<'a> {
     /// Takes what has arrived, and never waits for a batch to fill.
     fn read(&mut self, consumer: &Consumer) {
         let is_starting = self.markers.as_ref().is_some_and(Markers::is_starting);
-        let (mut wait, mut bytes) = (if is_starting { FIRST_POLL_SLICE } else { POLL_SLICE }, 0);
+        let (mut wait, mut bytes) = (if is_starting { FIRST_POLL_SLICE } else { self.slice.length() }, 0);
         while self.pending.len() < self.spec.consumer.poll_records()
             && bytes < self.ration.batch_bytes()
             && self.read_error.is_none()
@@ -277,6 +277,7 @@ impl<'a> Sink<'a> {
         }
         topics.values().for_each(|topic| self.context.used_topic(&topic.to_str()));
         self.context.monitor.moved(&tally);
+        self.slice.note_work();
         self.mq_seen_at = Instant::now();
     }
 }

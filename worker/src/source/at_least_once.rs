@@ -2,7 +2,7 @@
 
 use mqferry_mq::Connection;
 
-use super::{GET_SLICE, Source, Trouble, Work};
+use super::{Source, Trouble, Work};
 use crate::kafka::Outbox;
 use crate::link::Link;
 use crate::spec::SourceSpec;
@@ -54,7 +54,7 @@ impl<'a> AtLeastOnce<'a> {
         if work.batch.is_empty() {
             self.may_lose_backlog = self.source.spec.input.is_fleeting();
             self.source.prepare_kafka()?;
-            self.source.fill(work, GET_SLICE)?;
+            self.source.fill(work, self.source.slice.length())?;
             self.may_lose_backlog &= !work.batch.is_empty();
         } else {
             self.source.resume(work)?;

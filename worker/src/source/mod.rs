@@ -26,10 +26,7 @@ use crate::flow::Place;
 use crate::kafka::Holdup;
 use crate::link::{Link, Session};
 use crate::spec::SourceSpec;
-use crate::task::{Context, Pace, Peer, Ration, Setback};
-
-/// MQGET cannot be interrupted, so this is how long an idle task takes to stop.
-const GET_SLICE: Duration = Duration::from_millis(500);
+use crate::task::{Context, Pace, Peer, Ration, Setback, Slice};
 
 struct Source<'a, C> {
     spec: &'a SourceSpec,
@@ -37,6 +34,8 @@ struct Source<'a, C> {
     link: Link<'a>,
     carrier: C,
     ration: Ration<'a>,
+    /// MQGET cannot be interrupted.
+    slice: Slice,
     /// The spec's, unless that leaves no room in a unit of work.
     batch_size: usize,
     rerun: Option<Rerun>,
@@ -72,6 +71,7 @@ impl<'a, C: Carrier> Source<'a, C> {
             link,
             carrier,
             ration,
+            slice: Slice::new(),
             batch_size: spec.batch_size,
             rerun: None,
             has_dead_letter_topic: false,
@@ -121,6 +121,7 @@ impl<'a, C: Carrier> Source<'a, C> {
         if work.batch.is_empty() {
             return Ok(None);
         }
+        self.slice.note_work();
         let settled = self.await_carrier(work)?;
         let mut batch = std::mem::take(&mut work.batch);
         let Some(Blocker { index, cause }) = batch.blocker.take() else {
@@ -248,7 +249,7 @@ impl<'a, C: Carrier> Source<'a, C> {
         mut wait: Duration,
     ) -> Result<Option<Message>, MqError> {
         while !self.context.stop.is_requested() {
-            let slice = wait.min(GET_SLICE);
+            let slice = if wait.is_zero() { wait } else { wait.min(self.slice.length()) };
             wait -= slice;
             let message = session.call(|mq| mq.get(input, slice))?;
             if message.is_some() || wait.is_zero() {

@@ -12,7 +12,7 @@ use super::batch::{Batch, Fate};
 use super::carrier::{Carrier, Tray};
 use super::dispatch::Dispatch;
 use super::drain::Couriers;
-use super::{GET_SLICE, Source, Trouble, Work, courier};
+use super::{Source, Trouble, Work, courier};
 use crate::coverage::cluster_of;
 use crate::exactly_once::{ExactlyOnce, Failure, Role, Shelf, Visit, halt, warnings};
 use crate::kafka::{KafkaLedger, Limits, Record, Share};
@@ -258,7 +258,11 @@ impl<'a> Staging<'a> {
     /// `None` if another batch may be got. Otherwise how the step ends.
     fn await_room(&mut self, run: &mut Run) -> Result<Option<Option<Trouble>>, Halt<Failure>> {
         let most = (BATCHES_OF_ALL / self.share.tasks as usize).clamp(1, MOST_BATCHES);
-        let has_room = run.dispatch.await_room(most, 2 * self.source.ration.batch_bytes(), GET_SLICE)?;
+        let has_room = run.dispatch.await_room(
+            most,
+            2 * self.source.ration.batch_bytes(),
+            self.source.slice.length(),
+        )?;
         if run.dispatch.delay() > COMMIT_PATIENCE {
             let cause = "a transaction is not being acknowledged. Its records are safe on the state queue";
             return Ok(Some(Some(Setback::wait(Peer::Kafka, Pace::Queue, cause).into())));
@@ -277,7 +281,7 @@ impl<'a> Staging<'a> {
     fn has_messages(&self, run: &mut Run) -> Result<bool, Trouble> {
         let request = Request {
             reading: Reading::BrowseFirst,
-            wait: GET_SLICE,
+            wait: self.source.slice.length(),
             truncate_to: Some(0),
             ..Request::default()
         };

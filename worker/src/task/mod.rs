@@ -5,6 +5,7 @@ mod budget;
 mod descriptors;
 mod monitor;
 mod setback;
+mod slice;
 mod stop;
 mod watchdog;
 
@@ -18,6 +19,7 @@ pub(crate) use descriptors::Descriptors;
 use futures_channel::oneshot;
 pub(crate) use monitor::Monitor;
 pub(crate) use setback::{Pace, Peer, Setback};
+pub(crate) use slice::Slice;
 pub(crate) use stop::Stop;
 pub(crate) use watchdog::Watchdog;
 
@@ -86,7 +88,7 @@ impl Context {
 
 /// A source or a sink. Dropping it must leave nothing open or uncommitted.
 pub(crate) trait Transfer {
-    /// Moves at most one batch, and returns within about a second unless MQ is silent.
+    /// Moves at most one batch, and returns within about two seconds unless MQ is silent.
     fn step(&mut self) -> Result<(), Setback>;
 
     /// Called after the last step, whether the task stops or fails.

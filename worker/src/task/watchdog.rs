@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use super::Monitor;
 
 const ROUND: Duration = Duration::from_secs(1);
-/// Well above the longest wait that a task asks MQGET for.
+/// Above the longest wait that a task asks MQGET for.
 const SILENT_ROUNDS: u32 = 3;
 
 struct Watched {

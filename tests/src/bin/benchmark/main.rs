@@ -8,7 +8,6 @@ mod measure;
 mod options;
 mod scale;
 mod transfer;
-mod worker;
 
 use clap::Parser;
 use mqferry_tests::broker::Broker;
@@ -19,14 +18,12 @@ use crate::options::Options;
 /// A name, and what measures it.
 type Part = (&'static str, fn(&Broker, &Options));
 
-const PARTS: [Part; 7] = [
-    ("worker", |broker, _| worker::run(&broker.address())),
-    ("exactly-once", |broker, _| worker::exactly_once(&broker.address())),
+const PARTS: [Part; 5] = [
+    ("compare", compare::run),
+    ("scale", scale::run),
     ("latency", |broker, _| latency::run(&broker.address())),
     ("failover", |broker, _| failover::run(&broker.address())),
     ("connectors", |broker, _| connectors::run(&broker.address())),
-    ("compare", compare::run),
-    ("scale", scale::run),
 ];
 
 fn main() {

@@ -6,7 +6,7 @@ use clap::{Parser, value_parser};
 
 #[derive(Parser)]
 pub struct Options {
-    /// Parts: worker, exactly-once, latency, failover, connectors, compare, scale. Cases may follow the last two.
+    /// Parts: compare, scale, latency, failover, connectors. Cases may follow the first two.
     pub names: Vec<String>,
     /// Measured rounds of each case of `compare`, and of `scale sizes`.
     #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..))]

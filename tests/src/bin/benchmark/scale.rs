@@ -10,13 +10,17 @@ use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
 
 use crate::Part;
-use crate::measure::{Spread, cpu_seconds, mebibytes, rounded};
+use crate::measure::{Spread, cpu_seconds, mebibytes, rounded, wake_ups};
 use crate::options::Options;
 use crate::transfer::{self, Figures, Load, Mover};
 
 const CASES: [Part; 4] = [("sizes", sizes), ("backlog", backlog), ("stalls", stalls), ("idle", idle)];
 const STALLED_TASKS: usize = 8;
 const IDLE_TASKS: usize = 100;
+/// Until new tasks have their shares of the memory budget, and count as idle.
+const SETTLING: Duration = Duration::from_secs(12);
+/// Far less than the backlog, in MiB.
+const STALLED_BUDGET: usize = 64;
 
 pub fn names() -> Vec<&'static str> {
     CASES.map(|(name, _)| name).into()
@@ -74,10 +78,11 @@ fn on_a_new_worker(broker: &Broker, load: &Load) -> Figures {
 
 fn stalls(broker: &Broker, options: &Options) {
     println!(
-        "| {STALLED_TASKS} tasks, 64 KiB messages | Backlog, MiB | Peak resident, MiB: halfway through the stall | At its end | Once all is delivered |"
+        "| {STALLED_TASKS} tasks, 64 KiB messages, a budget of {STALLED_BUDGET} MiB | Backlog, MiB | Peak resident, MiB: halfway through the stall | At its end | Once all is delivered |"
     );
     println!("|---|---|---|---|---|");
     let (messages, bytes) = (options.share_of(8_192).max(2_048), 64 << 10);
+    let budget = format!("memory.budget.bytes={}", STALLED_BUDGET << 20);
     let half = Duration::from_millis(options.share_of(4_000) as u64);
     for (title, load, is_exactly_once) in [
         ("Source, Kafka stalled", Load::SOURCE, false),
@@ -85,13 +90,17 @@ fn stalls(broker: &Broker, options: &Options) {
         ("Sink, MQ stalled", Load::SINK, false),
     ] {
         let load = Load { messages, bytes, tasks: STALLED_TASKS, is_exactly_once, ..load };
-        let (worker, route) = (Worker::start(&broker.address()), load.route(&broker.address()));
+        let (worker, route) = (Worker::start_with(&broker.address(), &budget), load.route(&broker.address()));
         let (mover, peak) = (Mover::from(&worker), || rounded(mebibytes(&worker.process, "VmHWM:")));
         let name = mover.create(&load, &route);
         let open = || route.status().open_input + route.status().open_output;
         wait::until("every task", open, |open| *open >= STALLED_TASKS);
+        sleep(SETTLING / 2);
         let [halfway, end] = stalled(broker, &load, &route, || {
+            // So that each task meets a backlog, and fills its batch.
+            route.alter("GET(DISABLED)");
             load.fill(&route);
+            route.alter("GET(ENABLED)");
             [(); 2].map(|()| {
                 sleep(half);
                 peak()
@@ -121,24 +130,30 @@ fn stalled<T>(broker: &Broker, load: &Load, route: &Route, meanwhile: impl FnOnc
 fn idle(broker: &Broker, options: &Options) {
     // The sandbox in this process has a socket for each task.
     rlimit::increase_nofile_limit(u64::MAX).expect("the limit can be raised");
-    let (worker, route) = (Worker::start(&broker.address()), Load::SOURCE.route(&broker.address()));
-    for load in [Load::SOURCE, Load::SINK].iter().cycle().take(IDLE_TASKS) {
-        Mover::from(&worker).create(load, &route);
+    println!("| {IDLE_TASKS} idle tasks | Resident, MiB | Wake-ups a second | CPU, % of a core | Under 2% |");
+    println!("|---|---|---|---|---|");
+    for (title, loads) in [
+        ("Sources", &[Load::SOURCE][..]),
+        ("Half each", &[Load::SOURCE, Load::SINK]),
+        ("Sinks", &[Load::SINK]),
+    ] {
+        let (worker, route) = (Worker::start(&broker.address()), Load::SOURCE.route(&broker.address()));
+        for load in loads.iter().cycle().take(IDLE_TASKS) {
+            Mover::from(&worker).create(load, &route);
+        }
+        let period = Duration::from_millis(options.share_of(20_000) as u64);
+        wait::until("every task", || route.sandbox.connection_count(), |connected| *connected == IDLE_TASKS);
+        sleep(SETTLING);
+        let waiting = || worker.rest.metric("mqferry_task_waiting", &[]).unwrap_or(0.0);
+        wait::until("no task to be waiting", waiting, |waiting| *waiting == 0.0);
+        let totals = || [wake_ups(&worker.process), cpu_seconds(&worker.process) * 100.0];
+        let (started, before) = (Instant::now(), totals());
+        sleep(period);
+        let (after, seconds) = (totals(), started.elapsed().as_secs_f64());
+        let [wake_ups, percent] = [0, 1].map(|figure| (after[figure] - before[figure]) / seconds);
+        assert_eq!(route.sandbox.connection_count(), IDLE_TASKS, "a task has ended");
+        let verdict = if percent < 2.0 { "met" } else { "MISSED" };
+        let figures = [mebibytes(&worker.process, "VmRSS:"), wake_ups, percent].map(rounded);
+        println!("| {title} | {} | {verdict} |", figures.join(" | "));
     }
-    let period = Duration::from_millis(options.share_of(20_000) as u64);
-    wait::until("every task", || route.sandbox.connection_count(), |connected| *connected == IDLE_TASKS);
-    sleep(period / 2);
-    let waiting = || worker.rest.metric("mqferry_task_waiting", &[]).unwrap_or(0.0);
-    wait::until("no task to be waiting", waiting, |waiting| *waiting == 0.0);
-    let (started, before) = (Instant::now(), cpu_seconds(&worker.process));
-    sleep(period);
-    let percent = (cpu_seconds(&worker.process) - before) * 100.0 / started.elapsed().as_secs_f64();
-    assert_eq!(route.sandbox.connection_count(), IDLE_TASKS, "a task has ended");
-    let (resident, verdict) =
-        (mebibytes(&worker.process, "VmRSS:"), if percent < 2.0 { "met" } else { "MISSED" });
-    println!("| One worker | Resident, MiB | CPU, % of a core | Target | |\n|---|---|---|---|---|");
-    let [resident, percent] = [resident, percent].map(rounded);
-    println!(
-        "| {IDLE_TASKS} idle connectors of one task, half of them sinks | {resident} | {percent} | < 2 | {verdict} |"
-    );
 }

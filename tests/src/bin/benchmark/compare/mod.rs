@@ -86,10 +86,8 @@ fn transfers(
     let ours =
         |load: &Load| run(worker.into(), load).unwrap_or_else(|cause| panic!("mqferry failed: {cause}"));
     let load = case.load(Side::Ours).expect("mqferry is in every case");
-    if case.kind == Kind::Backlog {
-        // This warms the broker for our client's requests.
-        ours(&load);
-    }
+    // This warms the broker for our client's requests.
+    ours(&load);
 
     let (mut trials, mut tunings) = (Vec::new(), VecDeque::new());
     if let Some((peer, load)) = peer.zip(case.load(Side::Peer)) {
