@@ -1,7 +1,7 @@
 //! `memory.budget.bytes`. The benchmark measures the memory itself.
 
 use mqferry_sandbox::{Call, Hold, When};
-use mqferry_tests::route::Route;
+use mqferry_tests::route::{Route, numbers};
 use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
 use serde_json::json;
@@ -59,4 +59,22 @@ fn a_sink_repeats_and_skips_nothing_while_new_tasks_shrink_its_share() {
         }
         assert!(arrived == of_8_kib(0..800));
     }
+}
+
+#[test]
+fn a_sink_keeps_its_consumer_while_its_offsets_cannot_be_committed() {
+    let (route, others) = (Route::shared(), Route::shared());
+    let worker = Worker::start_with(&route.topic.broker, SMALL_BUDGET);
+    // A commit queues behind the fetch, for longer than a closing consumer would wait.
+    worker.rest.create(&route.sink(json!({"consumer.override.fetch.max.wait.ms": 6000})));
+    route.produce(0..10);
+    let mut arrived = route.take(10);
+    worker.rest.create(&others.source(json!({})));
+    others.put(["so that the source has started"]);
+    others.wait_until_empty();
+    for number in 10..13 {
+        route.produce([number]);
+        arrived.extend(route.take(1));
+    }
+    assert_eq!(arrived, numbers(0..13));
 }

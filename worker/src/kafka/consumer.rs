@@ -130,6 +130,11 @@ impl Consumer {
         self.keeper.advance(positions);
     }
 
+    /// Whether the offsets of all that was delivered are committed, so that a successor would repeat nothing.
+    pub fn await_commits(&self, patience: Duration) -> bool {
+        self.keeper.await_commits(patience)
+    }
+
     /// A partition that is not read until [`Self::start_at`] says where from.
     pub fn next_sighting(&self) -> Option<((usize, i32), Sighting)> {
         self.keeper.next_sighting()

@@ -25,6 +25,8 @@ use crate::task::{Backoff, Context, Pace, Peer, Ration, Setback, Slice, Transfer
 const FIRST_POLL_SLICE: Duration = Duration::from_millis(20);
 /// An idle task makes no MQ call of its own accord, and would not notice that MQ is gone or quiescing.
 const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(5);
+/// Above the time that a commit can queue behind a fetch, by default.
+const COMMIT_PATIENCE: Duration = Duration::from_secs(1);
 /// A queue that is full for less than this is not worth a change of status.
 const FULL_QUEUE_PATIENCE: Duration = Duration::from_millis(500);
 
@@ -75,10 +77,7 @@ impl Transfer for Sink<'_> {
             self.outbox.clear();
             (self.consumer, self.read_error) = (None, None);
         }
-        if self.pending.is_empty() && self.read_error.is_none() && self.ration.renew(0) {
-            // How far a consumer fetches ahead cannot be changed.
-            self.consumer = None;
-        }
+        self.follow_budget();
         if let (None, Some(markers)) = (&self.consumer, &mut self.markers) {
             markers.forget();
         }
@@ -132,6 +131,21 @@ impl<'a> Sink<'a> {
             read_error: None,
             mode: Put::Asynchronous,
             mq_seen_at: Instant::now(),
+        }
+    }
+
+    /// How far a consumer fetches ahead cannot be changed, so a new share needs a new one.
+    fn follow_budget(&mut self) {
+        if !self.pending.is_empty() || self.read_error.is_some() || !self.ration.is_outdated() {
+            return;
+        }
+        // A busy sink always has an offset to commit, so it pauses for that. If Kafka is away, it tries again later.
+        if self.consumer.as_ref().is_none_or(|consumer| consumer.await_commits(COMMIT_PATIENCE)) {
+            if self.ration.renew(0) {
+                self.consumer = None;
+            }
+        } else {
+            self.ration.postpone();
         }
     }
 

@@ -20,7 +20,8 @@ impl Transfer for AtLeastOnce<'_> {
         self.work.take_if(|work| {
             work.batch.is_empty() && !self.may_lose_backlog && self.source.link.is_outdated(&work.session)
         });
-        if self.work.as_ref().is_none_or(|work| work.batch.is_empty()) {
+        // A smaller rerun would forget what Kafka has of the rest.
+        if self.source.rerun.is_none() && self.work.as_ref().is_none_or(|work| work.batch.is_empty()) {
             self.source.ration.renew(0);
         }
         let mut work = self.work.take().map_or_else(|| self.connect(), Ok)?;

@@ -25,6 +25,7 @@ const BATCHES_OF_ALL: usize = 2000;
 const MOST_BATCHES: usize = 16;
 /// How long a transaction may take before the task gets no more, and its status says so.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(2);
+const ROOM_SLICE: Duration = Duration::from_millis(500);
 /// How long a task that ends waits for Kafka.
 const DRAIN_PATIENCE: Duration = Duration::from_secs(3);
 /// A cut-off worker may stage under a token that is left over, and then die.
@@ -258,11 +259,7 @@ impl<'a> Staging<'a> {
     /// `None` if another batch may be got. Otherwise how the step ends.
     fn await_room(&mut self, run: &mut Run) -> Result<Option<Option<Trouble>>, Halt<Failure>> {
         let most = (BATCHES_OF_ALL / self.share.tasks as usize).clamp(1, MOST_BATCHES);
-        let has_room = run.dispatch.await_room(
-            most,
-            2 * self.source.ration.batch_bytes(),
-            self.source.slice.length(),
-        )?;
+        let has_room = run.dispatch.await_room(most, 2 * self.source.ration.batch_bytes(), ROOM_SLICE)?;
         if run.dispatch.delay() > COMMIT_PATIENCE {
             let cause = "a transaction is not being acknowledged. Its records are safe on the state queue";
             return Ok(Some(Some(Setback::wait(Peer::Kafka, Pace::Queue, cause).into())));

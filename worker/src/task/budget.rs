@@ -1,6 +1,6 @@
 //! Shares the worker's memory for messages among its tasks.
 //!
-//! Shares are set aside in advance, so that a stalled task cannot take what the others need.
+//! Shares are set aside in advance, so a stalled task keeps its own, and takes no other's.
 
 use std::time::{Duration, Instant};
 
@@ -12,8 +12,8 @@ const LARGEST_BATCH: usize = 8 * 1024 * 1024;
 const SMALLEST_BATCH: usize = 32 * 1024;
 /// The most batches that a task has in memory at once: as got, as converted, staged or fetched ahead, and on the wire.
 const BATCHES_HELD: usize = 8;
-/// A sink needs a new consumer for each change.
-const GROWTH_PAUSE: Duration = Duration::from_secs(5);
+/// Before a share grows, or a change is tried again. A sink needs a new consumer for each.
+const PAUSE: Duration = Duration::from_secs(5);
 
 pub(crate) struct Budget {
     bytes: usize,
@@ -32,6 +32,7 @@ pub(crate) struct Ration<'a> {
     granted: usize,
     batch_bytes: usize,
     changed_at: Option<Instant>,
+    postponed_at: Option<Instant>,
 }
 
 impl Budget {
@@ -42,7 +43,7 @@ impl Budget {
     /// It has its size from its first renewal.
     pub fn ration(&self) -> Ration<'_> {
         self.ledger.lock().holders += 1;
-        Ration { budget: self, granted: 0, batch_bytes: SMALLEST_BATCH, changed_at: None }
+        Ration { budget: self, granted: 0, batch_bytes: SMALLEST_BATCH, changed_at: None, postponed_at: None }
     }
 }
 
@@ -57,21 +58,36 @@ impl Ration<'_> {
         self.renew_at(Instant::now(), held)
     }
 
+    /// Whether a renewal would change anything.
+    pub fn is_outdated(&self) -> bool {
+        let is_postponed = self.postponed_at.is_some_and(|at| at.elapsed() < PAUSE);
+        let due = self.due_size(&self.budget.ledger.lock(), Instant::now());
+        !is_postponed && (self.granted == 0 || due != self.batch_bytes)
+    }
+
+    pub fn postpone(&mut self) {
+        self.postponed_at = Some(Instant::now());
+    }
+
     fn renew_at(&mut self, now: Instant, held: usize) -> bool {
         let mut ledger = self.budget.ledger.lock();
-        ledger.granted -= self.granted;
-        let share =
-            (self.budget.bytes / ledger.holders).min(self.budget.bytes.saturating_sub(ledger.granted));
-        // A power of two changes seldom.
-        let size = 1 << (share / BATCHES_HELD).clamp(SMALLEST_BATCH, LARGEST_BATCH).ilog2();
-        let may_grow = self.changed_at.is_none_or(|at| now - at >= GROWTH_PAUSE);
-        let changes = size < self.batch_bytes || (size > self.batch_bytes && may_grow);
+        let size = self.due_size(&ledger, now);
+        let changes = std::mem::replace(&mut self.batch_bytes, size) != size;
         if changes {
-            (self.batch_bytes, self.changed_at) = (size, Some(now));
+            self.changed_at = Some(now);
         }
-        self.granted = held.max(self.batch_bytes * BATCHES_HELD);
+        ledger.granted -= self.granted;
+        self.granted = held.max(size * BATCHES_HELD);
         ledger.granted += self.granted;
         changes
+    }
+
+    fn due_size(&self, ledger: &Ledger, now: Instant) -> usize {
+        let left = self.budget.bytes.saturating_sub(ledger.granted - self.granted);
+        let share = left.min(self.budget.bytes / ledger.holders);
+        // A power of two changes seldom.
+        let size = 1 << (share / BATCHES_HELD).clamp(SMALLEST_BATCH, LARGEST_BATCH).ilog2();
+        if self.changed_at.is_none_or(|at| now - at >= PAUSE) { size } else { self.batch_bytes.min(size) }
     }
 }
 
@@ -102,7 +118,7 @@ mod tests {
 
         drop(first);
         assert!(!second.renew_at(now, 0));
-        assert!(second.renew_at(now + GROWTH_PAUSE, 0));
+        assert!(second.renew_at(now + PAUSE, 0));
         assert_eq!(second.batch_bytes(), 4 * MIB);
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use mqferry_sandbox::{Call, Hold, When};
 use mqferry_tests::broker::Broker;
-use mqferry_tests::route::Route;
+use mqferry_tests::route::{QUEUE, Route};
 use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
 
@@ -57,16 +57,22 @@ fn sizes(broker: &Broker, options: &Options) {
 }
 
 fn backlog(broker: &Broker, options: &Options) {
-    println!("| Backlog of 1 KiB messages | Messages/s | Peak resident, MiB |\n|---|---|---|");
+    println!("| 1 KiB messages | Backlog | Messages/s | Peak resident, MiB | Within 10% of the shorter's |");
+    println!("|---|---|---|---|---|");
     for load in [Load::SOURCE, Load::SINK] {
-        for times in [1, 10] {
-            let messages =
-                times * options.share_of(load.messages).max(if load.is_source() { 1_000 } else { 10_000 });
-            let figures = on_a_new_worker(broker, &Load { messages, ..load });
-            let [messages, rate, peak] = [messages as f64, figures.rate, figures.resident].map(rounded);
-            println!("| {:?}, {messages} | {rate} | {peak} |", load.direction);
+        let usual = options.share_of(load.messages).max(if load.is_source() { 1_000 } else { 10_000 });
+        let mut shorter = None;
+        for messages in [usual, 10 * usual] {
+            let Figures { rate, resident, .. } = on_a_new_worker(broker, &Load { messages, ..load });
+            let is_flat = shorter.replace(resident).map(|shorter| resident <= 1.1 * shorter);
+            let figures = [messages as f64, rate, resident].map(rounded).join(" | ");
+            println!("| {:?} | {figures} | {} |", load.direction, is_flat.map_or("", verdict));
         }
     }
+}
+
+fn verdict(is_met: bool) -> &'static str {
+    if is_met { "met" } else { "MISSED" }
 }
 
 /// Its memory figure is the peak that Linux has kept.
@@ -77,38 +83,50 @@ fn on_a_new_worker(broker: &Broker, load: &Load) -> Figures {
 }
 
 fn stalls(broker: &Broker, options: &Options) {
-    println!(
-        "| {STALLED_TASKS} tasks, 64 KiB messages, a budget of {STALLED_BUDGET} MiB | Backlog, MiB | Peak resident, MiB: halfway through the stall | At its end | Once all is delivered |"
-    );
-    println!("|---|---|---|---|---|");
     let (messages, bytes) = (options.share_of(8_192).max(2_048), 64 << 10);
+    println!(
+        "{STALLED_TASKS} tasks, {} MiB of 64 KiB messages, and a budget of {STALLED_BUDGET} MiB.\n",
+        (messages * bytes) >> 20
+    );
+    println!(
+        "| Peak resident, MiB | Before | Halfway through | At its end | Once all is delivered | Flat, and within the budget |"
+    );
+    println!("|---|---|---|---|---|---|");
     let budget = format!("memory.budget.bytes={}", STALLED_BUDGET << 20);
     let half = Duration::from_millis(options.share_of(4_000) as u64);
     for (title, load, is_exactly_once) in [
         ("Source, Kafka stalled", Load::SOURCE, false),
         ("Exactly-once source, Kafka stalled", Load::SOURCE, true),
         ("Sink, MQ stalled", Load::SINK, false),
+        ("Exactly-once sink, MQ stalled", Load::SINK, true),
     ] {
         let load = Load { messages, bytes, tasks: STALLED_TASKS, is_exactly_once, ..load };
         let (worker, route) = (Worker::start_with(&broker.address(), &budget), load.route(&broker.address()));
-        let (mover, peak) = (Mover::from(&worker), || rounded(mebibytes(&worker.process, "VmHWM:")));
+        let (mover, peak) = (Mover::from(&worker), || mebibytes(&worker.process, "VmHWM:"));
         let name = mover.create(&load, &route);
         let open = || route.status().open_input + route.status().open_output;
         wait::until("every task", open, |open| *open >= STALLED_TASKS);
-        sleep(SETTLING / 2);
+        sleep(SETTLING);
+        let before = peak();
         let [halfway, end] = stalled(broker, &load, &route, || {
             // So that each task meets a backlog, and fills its batch.
             route.alter("GET(DISABLED)");
             load.fill(&route);
             route.alter("GET(ENABLED)");
-            [(); 2].map(|()| {
+            let peaks = [(); 2].map(|()| {
                 sleep(half);
                 peak()
-            })
+            });
+            let status = route.status();
+            let held = if load.is_source() { messages - status.depth } else { status.uncommitted_puts };
+            assert!(held >= STALLED_TASKS, "the tasks took nothing during the stall: {status:?}");
+            peaks
         });
         let figures = transfer::watch(broker, mover, &load, &route, &name);
+        let last = peak();
         transfer::finish(mover, &load, &route, &name, figures).expect("every message arrives");
-        println!("| {title} | {} | {halfway} | {end} | {} |", (messages * bytes) >> 20, peak());
+        let verdict = verdict(end <= halfway + 1.0 && last <= before + STALLED_BUDGET as f64);
+        println!("| {title} | {} | {verdict} |", [before, halfway, end, last].map(rounded).join(" | "));
     }
 }
 
@@ -120,8 +138,8 @@ fn stalled<T>(broker: &Broker, load: &Load, route: &Route, meanwhile: impl FnOnc
         broker.process().signal("CONT");
         return result;
     }
-    let _commits =
-        [(); STALLED_TASKS].map(|()| route.sandbox.hold_call(Hold::new(When::Before, Call::Commit)));
+    let _commits = [(); STALLED_TASKS]
+        .map(|()| route.sandbox.hold_call(Hold::new(When::Before, Call::Commit).on(QUEUE)));
     let result = meanwhile();
     assert_eq!(transfer::committed_depth(route), 0, "MQ was not stalled");
     result
@@ -144,7 +162,7 @@ fn idle(broker: &Broker, options: &Options) {
         let period = Duration::from_millis(options.share_of(20_000) as u64);
         wait::until("every task", || route.sandbox.connection_count(), |connected| *connected == IDLE_TASKS);
         sleep(SETTLING);
-        let waiting = || worker.rest.metric("mqferry_task_waiting", &[]).unwrap_or(0.0);
+        let waiting = || worker.rest.metric("mqferry_task_waiting", &[]).expect("the metric");
         wait::until("no task to be waiting", waiting, |waiting| *waiting == 0.0);
         let totals = || [wake_ups(&worker.process), cpu_seconds(&worker.process) * 100.0];
         let (started, before) = (Instant::now(), totals());
@@ -152,7 +170,7 @@ fn idle(broker: &Broker, options: &Options) {
         let (after, seconds) = (totals(), started.elapsed().as_secs_f64());
         let [wake_ups, percent] = [0, 1].map(|figure| (after[figure] - before[figure]) / seconds);
         assert_eq!(route.sandbox.connection_count(), IDLE_TASKS, "a task has ended");
-        let verdict = if percent < 2.0 { "met" } else { "MISSED" };
+        let verdict = verdict(percent < 2.0);
         let figures = [mebibytes(&worker.process, "VmRSS:"), wake_ups, percent].map(rounded);
         println!("| {title} | {} | {verdict} |", figures.join(" | "));
     }

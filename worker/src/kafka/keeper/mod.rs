@@ -121,6 +121,12 @@ impl Keeper {
         self.0.update(|state| state.uncommitted.extend(next));
     }
 
+    pub fn await_commits(&self, patience: Duration) -> bool {
+        let mut state = self.0.state.lock();
+        self.0.changed.wait_while_for(&mut state, |state| !state.uncommitted.is_empty(), patience);
+        state.uncommitted.is_empty()
+    }
+
     pub fn number_of(&self, topic: &str) -> Option<usize> {
         self.0.numbers.read().get(topic).copied()
     }
@@ -306,8 +312,10 @@ impl Duties {
     }
 
     fn commit(&self, offsets: &Offsets) -> Result<(), String> {
-        if offsets.is_empty() || self.shared.state.lock().abandoned {
+        if offsets.is_empty() {
             return Ok(());
+        } else if self.shared.state.lock().abandoned {
+            return Err("the consumer was closed".into());
         }
         let mut list = TopicPartitionList::new();
         for ((topic, partition), next) in offsets {

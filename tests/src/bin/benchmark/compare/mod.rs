@@ -69,6 +69,7 @@ pub fn run(broker: &Broker, options: &Options) {
         options.rounds, options.percent
     );
     println!("{round_trips} The queue manager was the sandbox.");
+    println!("mqferry and the limit used the sandbox's client, so their figures leave out IBM's C library.");
     if let Some(path) = &options.chart {
         std::fs::write(path, chart::draw(&outcomes)).expect("the chart is written");
     }
@@ -114,7 +115,7 @@ fn transfers(
                 Some(bare::run(broker, load).unwrap_or_else(|cause| panic!("the loop failed: {cause}")))
             }
             Side::Peer => theirs(tuning.expect("IBM's connector works with some of its settings"), load),
-            Side::Defaults => theirs(&[], load),
+            Side::Defaults => Some(theirs(&[], load).expect("IBM's connector works at its defaults")),
         });
         // Settings that fail are not its best, so the rounds begin again with the next.
         match rounds {

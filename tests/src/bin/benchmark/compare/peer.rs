@@ -9,6 +9,8 @@ use mqferry_tests::connect::Connect;
 use crate::options::Options;
 use crate::transfer::{self, Figures, Load, Mover, Tuning};
 
+const WARMING_RUNS: usize = 2;
+
 const LINGER: &str = "producer.override.linger.ms";
 const BATCH_BYTES: &str = "producer.override.batch.size";
 const SEND_BUFFER: &str = "producer.override.send.buffer.bytes";
@@ -61,8 +63,10 @@ impl Peer {
         let warming =
             Load { messages: options.share_of(usual).max(2_000), tasks: 1, delay: Duration::ZERO, ..*load };
         if !peer.warmed_for.contains(&warming) {
-            if let Err(cause) = transfer::run(broker, peer.mover(tunings(load)[0]), &warming) {
-                eprintln!("  IBM's connector failed while it was being warmed: {cause}");
+            for _ in 0..WARMING_RUNS {
+                if let Err(cause) = transfer::run(broker, peer.mover(tunings(load)[0]), &warming) {
+                    eprintln!("  IBM's connector failed while it was being warmed: {cause}");
+                }
             }
             peer.warmed_for.push(warming);
         }

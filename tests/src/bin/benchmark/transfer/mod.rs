@@ -99,10 +99,10 @@ pub fn finish(
     figures: Result<Figures, String>,
 ) -> Result<Figures, String> {
     mover.delete(name);
-    let verified = figures.and_then(|figures| bodies::verify(load, route).map(|()| figures));
-    if verified.is_ok() {
+    let verified = figures.and_then(|figures| {
         wait_for_no_reader_or_writer(route);
-    }
+        bodies::verify(load, route).map(|()| figures)
+    });
     route.topic.delete();
     verified
 }
