@@ -16,11 +16,25 @@ pub fn serve(command: impl Future<Output = Result<()>>) -> Result<()> {
     if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
         tracing::warn!("The limit on open files could not be raised: {error}");
     }
+    #[cfg(target_os = "linux")]
+    widen_futex_table();
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(RUNTIME_THREADS).enable_all().build()?;
     let outcome = runtime.block_on(command);
     runtime.shutdown_background();
     outcome
+}
+
+/// Recent kernels size it by the cores. Every unlock then searches through dozens of a worker's sleeping threads.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code)]
+fn widen_futex_table() {
+    const PR_FUTEX_HASH: libc::c_int = 78;
+    const SET_SLOTS: libc::c_ulong = 1;
+    const SLOTS: libc::c_ulong = 2048;
+    const UNUSED: libc::c_ulong = 0;
+    // SAFETY: the call takes only numbers. An older kernel refuses it, and has no need of it.
+    unsafe { libc::prctl(PR_FUTEX_HASH, SET_SLOTS, SLOTS, UNUSED, UNUSED) };
 }
 
 /// Listens from now on, so that a signal during start-up also ends in a clean stop.

@@ -99,7 +99,7 @@ fn what_is_inherited_is_committed_with_the_directory() {
     let mut bench = unclaimed(&[]);
     bench.has_foreign_message = true;
     // The bench's foreign message cannot be got, so it is met again after the commit.
-    assert_eq!(attach(&mut bench, Ok(inherited.clone())), Err(Stop::Foreign(String::new()).into()));
+    assert_eq!(attach(&mut bench, Ok(inherited.clone())), Err(Stop::Stray.into()));
     assert_eq!(bench.messages(), [listing(Directory { inherited, ..visitor().blank })]);
 }
 

@@ -14,8 +14,8 @@ fn of_8_kib(numbers: std::ops::Range<usize>) -> Vec<String> {
 }
 
 #[test]
-fn a_small_budget_ends_a_sources_batch_early() {
-    for own in [json!({}), json!({"mq.exactly.once.state.queue": "DEV.QUEUE.2"})] {
+fn a_small_budget_ends_a_sources_batch_early_and_a_staged_one_at_half_of_that() {
+    for (own, size) in [(json!({}), 16), (json!({"mq.exactly.once.state.queue": "DEV.QUEUE.2"}), 8)] {
         let (route, texts) = (Route::shared(), of_8_kib(0..100));
         route.put(&texts);
         let worker = Worker::start_with(&route.topic.broker, SMALL_BUDGET);
@@ -24,7 +24,7 @@ fn a_small_budget_ends_a_sources_batch_early() {
         let commit = route.sandbox.hold_call(Hold::new(When::Before, Call::Commit).on("DEV.QUEUE.1"));
         worker.rest.create(&source);
         wait::until_true("the first commit", || commit.is_reached());
-        assert_eq!(route.status().uncommitted_gets, 16);
+        assert_eq!(route.status().uncommitted_gets, size);
         drop(commit);
         let committed =
             || route.topic.read_committed(0).iter().map(|record| record.text()).collect::<Vec<_>>();

@@ -79,6 +79,11 @@ impl<'a, C: Carrier> Source<'a, C> {
         }
     }
 
+    /// A batch that is staged has twice as many copies.
+    fn batch_bytes(&self) -> usize {
+        self.ration.batch_bytes() / if C::SENDS_AT_ONCE { 1 } else { 2 }
+    }
+
     /// The input, and any dead-letter queue.
     fn open(
         &self,
@@ -173,7 +178,7 @@ impl<'a, C: Carrier> Source<'a, C> {
         let mut rerun = self.rerun.take();
         let limit = rerun.as_ref().map_or(self.batch_size, |rerun| rerun.messages);
         let mut started = None;
-        while work.batch.has_room(limit, self.ration.batch_bytes()) {
+        while work.batch.has_room(limit, self.batch_bytes()) {
             let Work { session, input, batch, .. } = work;
             let message = match self.get(session, input, wait) {
                 Ok(Some(message)) => message,

@@ -242,7 +242,7 @@ impl<'a> Staging<'a> {
                 (held, self.source.fill(&mut run.work, Duration::ZERO))
             }
         };
-        run.is_busy = !run.work.batch.has_room(self.source.batch_size, self.source.ration.batch_bytes());
+        run.is_busy = !run.work.batch.has_room(self.source.batch_size, self.source.batch_bytes());
         let trouble = match filled.and_then(|()| self.source.settle(&mut run.work)) {
             Ok(Some((batch, records))) => return self.stage(run, held, &batch, records).map(|()| None),
             Ok(None) => None,
@@ -259,7 +259,7 @@ impl<'a> Staging<'a> {
     /// `None` if another batch may be got. Otherwise how the step ends.
     fn await_room(&mut self, run: &mut Run) -> Result<Option<Option<Trouble>>, Halt<Failure>> {
         let most = (BATCHES_OF_ALL / self.share.tasks as usize).clamp(1, MOST_BATCHES);
-        let has_room = run.dispatch.await_room(most, 2 * self.source.ration.batch_bytes(), ROOM_SLICE)?;
+        let has_room = run.dispatch.await_room(most, 2 * self.source.batch_bytes(), ROOM_SLICE)?;
         if run.dispatch.delay() > COMMIT_PATIENCE {
             let cause = "a transaction is not being acknowledged. Its records are safe on the state queue";
             return Ok(Some(Some(Setback::wait(Peer::Kafka, Pace::Queue, cause).into())));
