@@ -21,7 +21,7 @@ pub(crate) use ibm_source::{BodyForm, IbmRecordBuilder, KeyField};
 use mqferry_mq::MessageError;
 use mqferry_record::{DataError, Record};
 pub(crate) use properties::TypedBody;
-pub(crate) use sink::{MessageBuilder, Preserving, SinkFlow};
+pub(crate) use sink::{Built, MessageBuilder, Preserving, SinkFlow};
 pub(crate) use sink_headers::MappedFields;
 pub(crate) use source::{RecordBuilder, SourceFlow};
 pub(crate) use stages::{NamedConverter, Stages};

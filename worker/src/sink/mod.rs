@@ -3,6 +3,7 @@
 mod markers;
 mod pending;
 mod putting;
+mod reader;
 mod setting_aside;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -12,10 +13,11 @@ use markers::{Attachment, Markers};
 use mqferry_mq::{Connection, MqError, Put, Queue, Remedy};
 use mqferry_record::DataError;
 use pending::{Entry, Fate};
+use reader::{Fetched, Limits, Reader};
 
 use crate::errors::{Attempt, Diversion};
 use crate::flow::Place;
-use crate::kafka::{Consumer, Outbox, Position, Record, SeenTopics, Share};
+use crate::kafka::{Consumer, Outbox, SeenTopics, Share};
 use crate::link::{Link, Session};
 use crate::metrics::Tally;
 use crate::spec::SinkSpec;
@@ -27,6 +29,8 @@ const FIRST_POLL_SLICE: Duration = Duration::from_millis(20);
 const IDLE_CHECK_INTERVAL: Duration = Duration::from_secs(5);
 /// Above the time that a commit can queue behind a fetch, by default.
 const COMMIT_PATIENCE: Duration = Duration::from_secs(1);
+/// In bytes of a full batch. Converting less takes no longer than starting a thread.
+const WORTH_A_THREAD: usize = 32 * 1024;
 /// A queue that is full for less than this is not worth a change of status.
 const FULL_QUEUE_PATIENCE: Duration = Duration::from_millis(500);
 
@@ -40,7 +44,7 @@ pub(crate) struct Sink<'a> {
     session: Option<Outlet<'a>>,
     /// Read from Kafka and not yet committed in MQ, in order. They outlive a connection, but not the consumer.
     pending: VecDeque<Entry>,
-    consumer: Option<Consumer>,
+    reader: Option<Reader>,
     seen_topics: SeenTopics,
     /// For dead letters.
     outbox: Outbox<'a>,
@@ -75,30 +79,32 @@ impl Transfer for Sink<'_> {
         if self.markers.as_ref().is_some_and(|markers| markers.is_outdated) {
             self.pending.clear();
             self.outbox.clear();
-            (self.consumer, self.read_error) = (None, None);
+            (self.reader, self.read_error) = (None, None);
         }
         self.follow_budget();
-        if let (None, Some(markers)) = (&self.consumer, &mut self.markers) {
+        if let (None, Some(markers)) = (&self.reader, &mut self.markers) {
             markers.forget();
         }
         self.session.take_if(|outlet| self.link.is_outdated(&outlet.session));
         let mut outlet = self.session.take().map_or_else(|| self.connect(), Ok)?;
         let outcome =
-            self.prepare_dead_letter_topic().and_then(|()| self.take_consumer()).and_then(|consumer| {
-                let delivered = self.locate(&mut outlet, &consumer).and_then(|()| {
-                    if self.pending.is_empty() {
-                        self.read(&consumer);
+            self.prepare_dead_letter_topic().and_then(|()| self.take_reader()).and_then(|mut reader| {
+                let delivered = self.locate(&mut outlet, &reader.consumer).and_then(|()| {
+                    if self.pending.is_empty() && self.read(&mut reader) {
+                        let (flow, most) = (&self.spec.flow, self.limits());
+                        return reader
+                            .reading_ahead(flow, most, |consumer| self.deliver(&mut outlet, consumer));
                     }
-                    self.deliver(&mut outlet, &consumer)
+                    self.deliver(&mut outlet, &reader.consumer)
                 });
                 // A spent consumer is dropped only with nothing pending: its successor starts from the offsets.
                 let hindrance = match delivered {
                     Ok(()) if self.pending.is_empty() => {
-                        self.read_error.take().map_or_else(|| consumer.condition(), Err)?
+                        self.read_error.take().map_or_else(|| reader.consumer.condition(), Err)?
                     }
                     _ => None,
                 };
-                self.consumer = Some(consumer);
+                self.reader = Some(reader);
                 delivered?;
                 hindrance.map_or(Ok(()), |cause| {
                     Err(Setback::wait(Peer::Kafka, Pace::Exactly(Duration::ZERO), cause))
@@ -125,7 +131,7 @@ impl<'a> Sink<'a> {
             ration,
             slice: Slice::new(),
             session: None,
-            consumer: None,
+            reader: None,
             seen_topics: SeenTopics::default(),
             pending: VecDeque::new(),
             read_error: None,
@@ -140,9 +146,9 @@ impl<'a> Sink<'a> {
             return;
         }
         // A busy sink always has an offset to commit, so it pauses for that. If Kafka is away, it tries again later.
-        if self.consumer.as_ref().is_none_or(|consumer| consumer.await_commits(COMMIT_PATIENCE)) {
+        if self.reader.as_ref().is_none_or(|reader| reader.consumer.await_commits(COMMIT_PATIENCE)) {
             if self.ration.renew(0) {
-                self.consumer = None;
+                self.reader = None;
             }
         } else {
             self.ration.postpone();
@@ -178,8 +184,8 @@ impl<'a> Sink<'a> {
         Err(markers.explain(halt))
     }
 
-    fn take_consumer(&mut self) -> Result<Consumer, Setback> {
-        self.consumer.take().map_or_else(
+    fn take_reader(&mut self) -> Result<Reader, Setback> {
+        self.reader.take().map_or_else(
             || {
                 Consumer::new(
                     &self.spec.consumer.fetching_ahead(self.ration.batch_bytes()),
@@ -189,6 +195,7 @@ impl<'a> Sink<'a> {
                     self.seen_topics.clone(),
                     self.markers.is_some(),
                 )
+                .map(Reader::new)
                 .map_err(|cause| {
                     Setback::wait(
                         Peer::Kafka,
@@ -201,32 +208,38 @@ impl<'a> Sink<'a> {
         )
     }
 
-    /// Takes what has arrived, and never waits for a batch to fill.
-    fn read(&mut self, consumer: &Consumer) {
+    fn limits(&self) -> Limits {
+        Limits { records: self.spec.consumer.poll_records(), bytes: self.ration.batch_bytes() }
+    }
+
+    /// Takes what has arrived, and never waits for a batch to fill. Says whether there seems to be a backlog.
+    fn read(&mut self, reader: &mut Reader) -> bool {
         let is_starting = self.markers.as_ref().is_some_and(Markers::is_starting);
         let (mut wait, mut bytes) = (if is_starting { FIRST_POLL_SLICE } else { self.slice.length() }, 0);
-        while self.pending.len() < self.spec.consumer.poll_records()
-            && bytes < self.ration.batch_bytes()
-            && self.read_error.is_none()
-        {
-            match consumer.poll(wait) {
-                Ok(Some((position, stored))) => self.admit(position, stored),
-                Ok(None) => break,
-                Err(setback) => self.read_error = Some(setback),
+        let most = self.limits();
+        while self.pending.len() < most.records && bytes < most.bytes && self.read_error.is_none() {
+            match reader.next(wait) {
+                Some(Ok(fetched)) => self.admit(fetched),
+                Some(Err(setback)) => self.read_error = Some(setback),
+                None => return false,
             }
             bytes += self.pending.back().map_or(0, Entry::size);
             wait = Duration::ZERO;
         }
+        self.read_error.is_none() && bytes >= WORTH_A_THREAD
     }
 
-    fn admit(&mut self, position: Position, stored: Record) {
+    fn admit(&mut self, Fetched { position, stored, built }: Fetched) {
         match self.markers.as_mut().map_or(Ok(true), |markers| markers.admits(position)) {
             Ok(true) => {}
             Ok(false) => return,
             Err(setback) => return self.read_error = Some(setback),
         }
         let convert = || self.spec.flow.run(&stored, position.offset, &mut ());
-        let attempt = self.spec.errors.retry.attempt(&self.context.stop, convert);
+        let attempt = match built {
+            Some(built) => Attempt::Passed(Some(built)),
+            None => self.spec.errors.retry.attempt(&self.context.stop, convert),
+        };
         let mut entry = Entry { position, stored, fate: Fate::Done(Diversion::Filtered) };
         match attempt {
             Attempt::Passed(None) => self.pending.push_back(entry),

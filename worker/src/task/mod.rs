@@ -26,6 +26,11 @@ pub(crate) use watchdog::Watchdog;
 /// Transforms can nest a record further than its converter allows. Only the pages in use take memory.
 const STACK_BYTES: usize = 8 * 1024 * 1024;
 
+/// For a thread that converts records.
+pub(crate) fn thread(name: &str) -> std::thread::Builder {
+    std::thread::Builder::new().name(name.into()).stack_size(STACK_BYTES)
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TaskId {
     pub connector: String,
@@ -146,9 +151,7 @@ pub(crate) fn in_parallel(
         context.monitor.span().in_scope(&work)
     };
     std::thread::scope(|scope| {
-        let spawn = |_| {
-            std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES).spawn_scoped(scope, run)
-        };
+        let spawn = |_| thread("task").spawn_scoped(scope, run);
         let others: Vec<_> = (1..threads).map(spawn).collect::<Result<_, _>>().map_err(|error| {
             context.stop.request();
             format!("A thread of the task could not be started: {error}")
@@ -183,8 +186,7 @@ impl TaskHandle {
                 outcome.unwrap_or_else(|_| Err("A bug in mqferry ended the task; see the log".into()));
             context.monitor.ended(outcome.err());
         };
-        if let Err(error) = std::thread::Builder::new().name("task".into()).stack_size(STACK_BYTES).spawn(run)
-        {
+        if let Err(error) = thread("task").spawn(run) {
             monitor.ended(Some(format!("The task's thread could not be started: {error}")));
         }
         Self { stop, ended }

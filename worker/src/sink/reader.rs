@@ -1,0 +1,74 @@
+//! A sink's consumer, and the next batch, which another thread converts while this one is put.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use crate::flow::{Built, SinkFlow};
+use crate::kafka::{Consumer, Position, Record};
+use crate::task::{Setback, thread};
+
+/// Like the consumer's own prefetch, what was read ahead counts as unread, and goes with the consumer.
+pub(super) struct Reader {
+    /// An error is the last.
+    ahead: VecDeque<Result<Fetched, Setback>>,
+    pub consumer: Consumer,
+}
+
+pub(super) struct Fetched {
+    pub position: Position,
+    pub stored: Record,
+    /// Any other outcome is left for the task to find, with its retries.
+    pub built: Option<Built>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub records: usize,
+    pub bytes: usize,
+}
+
+impl Reader {
+    pub fn new(consumer: Consumer) -> Self {
+        Self { ahead: VecDeque::new(), consumer }
+    }
+
+    /// After an error, it must not be asked again.
+    pub fn next(&mut self, wait: Duration) -> Option<Result<Fetched, Setback>> {
+        self.ahead.pop_front().or_else(|| poll(&self.consumer, wait))
+    }
+
+    /// Runs `work`, and meanwhile takes what has arrived.
+    pub fn reading_ahead<T>(
+        &mut self,
+        flow: &SinkFlow,
+        most: Limits,
+        work: impl FnOnce(&Consumer) -> T,
+    ) -> T {
+        let Self { ahead, consumer } = self;
+        if !ahead.is_empty() {
+            return work(consumer);
+        }
+        let read = || {
+            let mut bytes = 0;
+            while ahead.len() < most.records && bytes < most.bytes && ahead.back().is_none_or(Result::is_ok) {
+                let Some(fetched) = poll(consumer, Duration::ZERO) else { break };
+                ahead.push_back(fetched.map(|Fetched { position, stored, .. }| {
+                    let built = flow.run(&stored, position.offset, &mut ()).ok().flatten();
+                    bytes += stored.size().max(built.as_ref().map_or(0, |built| built.message.data.len()));
+                    Fetched { position, stored, built }
+                }));
+            }
+        };
+        let span = tracing::Span::current();
+        std::thread::scope(|scope| {
+            // If no thread can be had, the task reads for itself.
+            drop(thread("read-ahead").spawn_scoped(scope, || span.in_scope(read)));
+            work(consumer)
+        })
+    }
+}
+
+fn poll(consumer: &Consumer, wait: Duration) -> Option<Result<Fetched, Setback>> {
+    let polled = consumer.poll(wait).transpose()?;
+    Some(polled.map(|(position, stored)| Fetched { position, stored, built: None }))
+}
