@@ -286,6 +286,30 @@ fn without_tolerance_all_ahead_of_a_bad_message_arrive_once() {
 }
 
 #[test]
+fn a_bad_record_deep_in_a_backlog_is_met_in_its_place() {
+    // Large enough for the sink to read each batch of 500 ahead.
+    let good = Vec::from_iter((0..3000).map(|number| format!("[{number},\"{}\"]", "x".repeat(200))));
+    let worker = Worker::start(&Broker::shared());
+    for (tolerance, state_queue, arrivals) in
+        [("none", "", 1700), ("all", "", 3000), ("none", DEAD_QUEUE, 1700), ("all", DEAD_QUEUE, 3000)]
+    {
+        let route = Route::shared();
+        route.produce([&good[..1700], &[BAD.into()], &good[1700..]].concat());
+        let own = json!({
+            "errors.tolerance": tolerance,
+            "mq.exactly.once.state.queue": state_queue,
+            "mq.message.builder": "JsonMessageBuilder",
+        });
+        let sink = worker.rest.create(&json_sink(&route, own));
+        if tolerance == "none" {
+            let trace = worker.rest.wait_for_failure(&sink);
+            assert!(trace.contains("offset 1700"), "{trace}");
+        }
+        assert!(route.take(arrivals) == good[..arrivals], "{tolerance} {state_queue}");
+    }
+}
+
+#[test]
 fn a_dead_letter_topic_that_cannot_be_created_is_named() {
     let route = Route::shared();
     let dead = Topic::named(&route.topic.broker, &unique("dead"));

@@ -90,7 +90,8 @@ impl Transfer for Sink<'_> {
         let outcome =
             self.prepare_dead_letter_topic().and_then(|()| self.take_reader()).and_then(|mut reader| {
                 let delivered = self.locate(&mut outlet, &reader.consumer).and_then(|()| {
-                    if self.pending.is_empty() && self.read(&mut reader) {
+                    let is_spent = reader.consumer.condition().is_err();
+                    if self.pending.is_empty() && !is_spent && self.read(&mut reader) {
                         let (flow, most) = (&self.spec.flow, self.limits());
                         return reader
                             .reading_ahead(flow, most, |consumer| self.deliver(&mut outlet, consumer));
@@ -188,7 +189,7 @@ impl<'a> Sink<'a> {
         self.reader.take().map_or_else(
             || {
                 Consumer::new(
-                    &self.spec.consumer.fetching_ahead(self.ration.batch_bytes()),
+                    &self.spec.consumer.fetching_ahead(self.ration.batch_bytes() / 2),
                     &self.context.id.to_string(),
                     &self.spec.topics,
                     self.share,
@@ -212,7 +213,7 @@ impl<'a> Sink<'a> {
         Limits { records: self.spec.consumer.poll_records(), bytes: self.ration.batch_bytes() }
     }
 
-    /// Takes what has arrived, and never waits for a batch to fill. Says whether there seems to be a backlog.
+    /// Takes what has arrived, and never waits for a batch to fill. Says whether to read ahead.
     fn read(&mut self, reader: &mut Reader) -> bool {
         let is_starting = self.markers.as_ref().is_some_and(Markers::is_starting);
         let (mut wait, mut bytes) = (if is_starting { FIRST_POLL_SLICE } else { self.slice.length() }, 0);
@@ -226,7 +227,8 @@ impl<'a> Sink<'a> {
             bytes += self.pending.back().map_or(0, Entry::size);
             wait = Duration::ZERO;
         }
-        self.read_error.is_none() && bytes >= WORTH_A_THREAD
+        // A record far above the limit is not to be held beside another.
+        self.read_error.is_none() && (WORTH_A_THREAD..2 * most.bytes).contains(&bytes)
     }
 
     fn admit(&mut self, Fetched { position, stored, built }: Fetched) {
@@ -237,7 +239,7 @@ impl<'a> Sink<'a> {
         }
         let convert = || self.spec.flow.run(&stored, position.offset, &mut ());
         let attempt = match built {
-            Some(built) => Attempt::Passed(Some(built)),
+            Some(built) => Attempt::Passed(built),
             None => self.spec.errors.retry.attempt(&self.context.stop, convert),
         };
         let mut entry = Entry { position, stored, fate: Fate::Done(Diversion::Filtered) };

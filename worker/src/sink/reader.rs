@@ -17,8 +17,8 @@ pub(super) struct Reader {
 pub(super) struct Fetched {
     pub position: Position,
     pub stored: Record,
-    /// Any other outcome is left for the task to find, with its retries.
-    pub built: Option<Built>,
+    /// What the flow gave, if it has run and passed. A fault is left for the task to find, with its retries.
+    pub built: Option<Option<Built>>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,8 +53,9 @@ impl Reader {
             while ahead.len() < most.records && bytes < most.bytes && ahead.back().is_none_or(Result::is_ok) {
                 let Some(fetched) = poll(consumer, Duration::ZERO) else { break };
                 ahead.push_back(fetched.map(|Fetched { position, stored, .. }| {
-                    let built = flow.run(&stored, position.offset, &mut ()).ok().flatten();
-                    bytes += stored.size().max(built.as_ref().map_or(0, |built| built.message.data.len()));
+                    let built = flow.run(&stored, position.offset, &mut ()).ok();
+                    bytes +=
+                        stored.size().max(built.iter().flatten().map(|built| built.message.data.len()).sum());
                     Fetched { position, stored, built }
                 }));
             }

@@ -123,7 +123,8 @@ impl Keeper {
 
     pub fn await_commits(&self, patience: Duration) -> bool {
         let mut state = self.0.state.lock();
-        self.0.changed.wait_while_for(&mut state, |state| !state.uncommitted.is_empty(), patience);
+        let is_awaited = |state: &mut State| !state.uncommitted.is_empty() && state.spent.is_none();
+        self.0.changed.wait_while_for(&mut state, is_awaited, patience);
         state.uncommitted.is_empty()
     }
 
