@@ -26,6 +26,7 @@ pub enum Api {
 pub struct KafkaProxy {
     port: u16,
     holds: Arc<Mutex<Vec<Arc<Hold>>>>,
+    shunned: Arc<Mutex<Vec<String>>>,
 }
 
 /// Dropping it loses what is held, and closes that connection.
@@ -66,7 +67,11 @@ struct Frame {
 impl KafkaProxy {
     pub fn to(broker_port: u16) -> Self {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).expect("a free port");
-        let proxy = Self { port: listener.local_addr().expect("an address").port(), holds: Arc::default() };
+        let proxy = Self {
+            port: listener.local_addr().expect("an address").port(),
+            holds: Arc::default(),
+            shunned: Arc::default(),
+        };
         let shared = proxy.clone();
         std::thread::spawn(move || {
             for client in listener.incoming().flatten() {
@@ -97,6 +102,13 @@ impl KafkaProxy {
         HeldRequest { hold, proxy: self.clone() }
     }
 
+    /// While `during` runs, any request from one of these client ids closes its connection.
+    pub fn shunning(&self, client_ids: &[String], during: impl FnOnce()) {
+        lock(&self.shunned).extend_from_slice(client_ids);
+        during();
+        lock(&self.shunned).retain(|id| !client_ids.contains(id));
+    }
+
     fn carry(&self, client: &TcpStream, broker: &TcpStream) {
         let sockets = [client, broker];
         sockets.iter().for_each(|socket| _ = socket.set_nodelay(true));
@@ -121,6 +133,9 @@ impl KafkaProxy {
     ) -> io::Result<()> {
         loop {
             let request = Arc::new(Frame::read(client)?);
+            if lock(&self.shunned).iter().any(|id| request.is_from(id)) {
+                return Ok(());
+            }
             let hold = self.pass(When::Before, &request)?;
             sent.send((request.clone(), hold.clone())).map_err(io::Error::other)?;
             broker.write_all(&request.bytes)?;
@@ -213,6 +228,10 @@ impl Frame {
 
     fn is(&self, api: Api) -> bool {
         self.short_at(4) == api as i16
+    }
+
+    fn is_from(&self, client_id: &str) -> bool {
+        self.short_at(12) as usize == client_id.len() && self.bytes[14..].starts_with(client_id.as_bytes())
     }
 
     fn contains(&self, text: &str) -> bool {

@@ -29,6 +29,7 @@ mod sandbox_peers;
 mod security;
 mod shaping;
 mod sink_offsets;
+mod stuck_clients;
 mod trial;
 mod tutorial;
 mod uniform_cluster;

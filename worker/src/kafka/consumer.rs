@@ -42,7 +42,8 @@ impl Consumer {
         has_markers: bool,
     ) -> Result<Self, String> {
         let mut blueprint = settings.blueprint(task);
-        let (config, native) = (blueprint.config.clone(), &mut blueprint.config);
+        let (original, native) = (blueprint.clone(), &mut blueprint.config);
+        let (config, id_timeout) = (&original.config, keeper::id_timeout(&original.config));
         // `latest` says where a task first starts. Applied to an offset out of range, it would skip records.
         if config.get("auto.offset.reset") == Some("latest") {
             native.set("auto.offset.reset", "earliest");
@@ -53,9 +54,10 @@ impl Consumer {
             native.set("allow.auto.create.topics", "false");
         }
         let native: Arc<Native<BaseConsumer<Health>>> = Arc::new(blueprint.create()?);
-        let keeper = Keeper::start(native.clone(), &config, topics.clone(), share, seen.clone(), has_markers);
+        let keeper =
+            Keeper::start(native.clone(), original, topics.clone(), share, seen.clone(), has_markers);
         let keeper = keeper.map_err(|error| error.to_string())?;
-        Ok(Self { native, follows_pattern, seen, id_timeout: keeper::id_timeout(&config), keeper })
+        Ok(Self { native, follows_pattern, seen, id_timeout, keeper })
     }
 
     /// After an error, this consumer must not be polled again: librdkafka reports a damaged batch once,

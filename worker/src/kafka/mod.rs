@@ -26,6 +26,7 @@ mod settings;
 mod subscription;
 mod tail;
 mod transaction;
+mod witness;
 
 pub use admin::fetch_cluster_id;
 pub(crate) use admin::{ensure_dead_letter_topic, topic_size_limit};

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use mqferry_record::Text;
 
+use super::health::Unusable;
 use super::producer::{Delivery, Producer, Receipt, Refusal};
+use super::witness::STUCK;
 use super::{ProducerSettings, Record, admin};
 use crate::task::{Context, Pace, Peer, Setback};
 
@@ -72,6 +74,14 @@ impl<'a> Outbox<'a> {
         self.producer()?;
         let Some(producer) = &mut self.producer else { return Ok(()) };
         let outcome = producer.prepare(topic, &self.settings, &self.context.stop)?;
+        if !matches!(outcome, Err(Unusable::Brokers(_))) {
+            producer.note_progress();
+        } else if !self.context.stop.is_requested()
+            && producer.is_stuck(topic, &self.settings, &self.context.id.to_string())
+        {
+            self.discard_producer();
+            return Err(Setback::wait(Peer::Kafka, Pace::Outage, STUCK));
+        }
         // With records on their way, it is replaced only once they are seen to be stuck.
         if outcome.is_err() && self.sent == 0 && self.producer()?.is_refused() {
             self.discard_producer();
@@ -161,7 +171,7 @@ impl<'a> Outbox<'a> {
             self.check_ready(Some(&topic))?;
         }
         let (letter, producer) = (&mut self.letters[self.sent], self.producer.as_mut());
-        let producer = producer.ok_or_else(|| Setback::Fail("The Kafka producer is gone".into()))?;
+        let producer = producer.ok_or_else(gone)?;
         match producer.send(&letter.record) {
             Ok(sent) => {
                 (letter.ticket, self.sent) = (Some(sent.ticket), self.sent + 1);
@@ -175,19 +185,29 @@ impl<'a> Outbox<'a> {
     /// Waits through an outage, because a source's backout would make good messages look poisoned.
     fn await_answers(&mut self) -> Result<Result<Receipt, Refusal>, Holdup> {
         let (context, topic) = (self.context, self.letters.last().map(|last| last.record.topic.clone()));
-        let producer = self.producer()?;
+        self.producer()?;
+        let producer = self.producer.as_mut().ok_or_else(gone)?;
         let (mut fewest_pending, mut progress_at) = (usize::MAX, Instant::now());
         loop {
             match producer.flush(FLUSH_SLICE) {
-                Delivery::Acknowledged(receipt) => return Ok(Ok(receipt)),
+                Delivery::Acknowledged(receipt) => {
+                    producer.note_progress();
+                    return Ok(Ok(receipt));
+                }
                 Delivery::Refused(refusal) => return Ok(Err(refusal)),
                 Delivery::Pending { records } if records < fewest_pending => {
+                    producer.note_progress();
                     (fewest_pending, progress_at) = (records, Instant::now());
                 }
                 Delivery::Pending { .. } if progress_at.elapsed() < ACKNOWLEDGEMENT_PATIENCE => {}
                 Delivery::Pending { .. } if context.stop.is_requested() => return Err(Holdup::Stopping),
                 Delivery::Pending { .. } if producer.is_refused() => {
                     return Ok(Err(Refusal::Unavailable(producer.explain_delay(&topic.unwrap_or_default()))));
+                }
+                Delivery::Pending { .. }
+                    if producer.is_stuck(topic.as_ref(), &self.settings, &context.id.to_string()) =>
+                {
+                    return Ok(Err(Refusal::Unavailable(STUCK.into())));
                 }
                 Delivery::Pending { .. } => {
                     context
@@ -214,4 +234,8 @@ impl<'a> Outbox<'a> {
             refusal.explain(&self.settings, || admin::topic_size_limit(&self.settings, &topic.to_str()));
         Holdup::Refused { tag, topic, why }
     }
+}
+
+fn gone() -> Setback {
+    Setback::Fail("The Kafka producer is gone".into())
 }

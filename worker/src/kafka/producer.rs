@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use mqferry_record::Text;
 use parking_lot::Mutex;
+use rdkafka::client::Client;
 use rdkafka::config::RDKafkaLogLevel;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode as Code};
 use rdkafka::producer::{BaseProducer, DeliveryResult, Producer as _, ProducerContext, PurgeConfig};
@@ -15,6 +16,7 @@ use rdkafka::{ClientContext, Message};
 use super::client::{Handle, Native};
 use super::health::{Health, Unusable, refusal};
 use super::lending::{self, Loan};
+use super::witness::Witness;
 use super::{ProducerSettings, Record, admin};
 use crate::task::{Setback, Stop};
 
@@ -133,6 +135,7 @@ pub(crate) struct Producer {
     known_topics: Option<HashMap<Text, KnownTopic>>,
     has_asked: bool,
     next_ticket: usize,
+    witness: Witness,
 }
 
 impl Producer {
@@ -154,7 +157,7 @@ impl Producer {
             }
         };
         std::thread::Builder::new().name("kafka-reports".into()).spawn(report).map_err(|e| e.to_string())?;
-        Ok(Self { native, known_topics: None, has_asked: false, next_ticket: 0 })
+        Ok(Self { native, known_topics: None, has_asked: false, next_ticket: 0, witness: Witness::default() })
     }
 
     /// Whether Kafka, and the topic if one is named, can be written to. Creates the topic if `settings` say how.
@@ -267,6 +270,30 @@ impl Producer {
     /// Whether a certificate or the login was refused, and no broker has answered since.
     pub fn is_refused(&self) -> bool {
         self.native.context().health.is_refused()
+    }
+
+    /// For while it gets no answer. Records in flight first get all the time that a broker may take over them.
+    pub fn is_stuck(&mut self, topic: Option<&Text>, settings: &ProducerSettings, task: &str) -> bool {
+        fn is_answered<C: ClientContext>(health: &Health, client: &Client<C>, topic: Option<&Text>) -> bool {
+            let answer = topic.map_or_else(
+                || health.reach(client),
+                |topic| health.partitions(client, &topic.to_str()).map(drop),
+            );
+            !matches!(answer, Err(Unusable::Brokers(_)))
+        }
+        let context = self.native.context();
+        let is_sending = context.unanswered.load(Ordering::Relaxed) > 0;
+        self.witness.finds_stuck(
+            if is_sending { settings.request_timeout() } else { Duration::ZERO },
+            || settings.blueprint(task),
+            |new| is_answered(new.context(), new, topic),
+            || is_answered(&context.health, self.native.client(), topic),
+        )
+    }
+
+    /// Ends a spell of trouble.
+    pub fn note_progress(&mut self) {
+        self.witness = Witness::default();
     }
 
     pub fn explain_delay(&self, topic: &Text) -> String {

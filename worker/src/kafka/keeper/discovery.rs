@@ -1,15 +1,20 @@
 //! Finds a task's topics and partitions, and where to start reading each.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use rdkafka::Offset;
+use rdkafka::client::Client;
 use rdkafka::consumer::Consumer;
+use rdkafka::error::RDKafkaErrorCode as Code;
 
 use super::{Duties, Followed, Offsets, REQUEST_TIMEOUT, read};
-use crate::kafka::health::{Leaders, Listing, Unusable};
+use crate::kafka::health::{Health, Leaders, Listing, Unusable};
 use crate::kafka::identity::{Origin, TopicId};
+use crate::kafka::requests;
+use crate::kafka::witness::{STUCK, Witness};
 use crate::providers::hide_all;
-use crate::task::Setback;
+use crate::task::{Pace, Peer, Setback};
 
 impl Duties {
     /// Assigns the partitions that are new. One missing topic does not hold up the others.
@@ -24,6 +29,27 @@ impl Duties {
             self.owned.extend(starts);
         }
         outcome
+    }
+
+    pub(super) fn give_up_if_stuck(&self, witness: &mut Witness) {
+        let (new, old) =
+            (|client: &Client<Health>| self.is_answered(client), || self.is_answered(self.native.client()));
+        if witness.finds_stuck(Duration::ZERO, || self.blueprint.clone(), new, old) {
+            self.spend(Setback::wait(Peer::Kafka, Pace::Exactly(Duration::ZERO), STUCK));
+        }
+    }
+
+    /// By any broker, and then by one that serves the task's records. A refusal is an answer.
+    fn is_answered(&self, client: &Client<Health>) -> bool {
+        let Some(Followed { name, .. }) = self.topics.iter().find(|topic| !topic.is_gone) else {
+            return client.context().reach(client).is_ok();
+        };
+        let leader = match client.context().leaders(client, name) {
+            Ok(leaders) => leaders.into_iter().map(|(_, leader)| leader).find(|leader| *leader >= 0),
+            Err(cause) => return !matches!(cause, Unusable::Brokers(_)),
+        };
+        let id = requests::topic_id(client, leader, name, self.id_timeout);
+        !matches!(id, Err(Code::OperationTimedOut | Code::BrokerTransportFailure))
     }
 
     fn find_starts(&mut self, starts: &mut Offsets) -> Result<(), String> {

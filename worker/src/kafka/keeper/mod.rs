@@ -15,9 +15,10 @@ use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use rdkafka::{ClientConfig, Offset, TopicPartitionList};
 
-use super::client::Native;
+use super::client::{Blueprint, Native};
 use super::health::{Health, Unusable, refusal};
 use super::identity::{self, TopicId};
+use super::witness::Witness;
 use super::{Position, SeenTopics, Share, Subscription, requests};
 use crate::task::{Backoff, Pace, Peer, Setback};
 
@@ -76,6 +77,16 @@ impl Shared {
         change(&mut self.state.lock());
         self.changed.notify_all();
     }
+
+    /// For each batch. A thread that already has offsets to commit is pausing, and need not wake.
+    fn add_offsets(&self, add: impl FnOnce(&mut State)) {
+        let mut state = self.state.lock();
+        let had_none = state.uncommitted.is_empty();
+        add(&mut state);
+        if had_none {
+            self.changed.notify_all();
+        }
+    }
 }
 
 pub(super) struct Keeper(Arc<Shared>);
@@ -83,13 +94,13 @@ pub(super) struct Keeper(Arc<Shared>);
 impl Keeper {
     pub fn start(
         native: Arc<Native<BaseConsumer<Health>>>,
-        config: &ClientConfig,
+        blueprint: Blueprint,
         subscription: Subscription,
         share: Share,
         seen: SeenTopics,
         has_markers: bool,
     ) -> std::io::Result<Self> {
-        let shared = Arc::new(Shared::default());
+        let (shared, config) = (Arc::new(Shared::default()), &blueprint.config);
         let start = match config.get("auto.offset.reset") {
             Some("latest") => Some(Offset::End),
             Some("error") => None,
@@ -101,6 +112,7 @@ impl Keeper {
             group: config.get("group.id").unwrap_or_default().to_owned(),
             ids: BTreeMap::new(),
             id_timeout: id_timeout(config),
+            blueprint,
             subscription,
             topics: Vec::new(),
             share,
@@ -118,7 +130,7 @@ impl Keeper {
 
     pub fn advance(&self, delivered: impl IntoIterator<Item = Position>) {
         let next = delivered.into_iter().map(|at| ((at.topic, at.partition), at.offset + 1));
-        self.0.update(|state| state.uncommitted.extend(next));
+        self.0.add_offsets(|state| state.uncommitted.extend(next));
     }
 
     pub fn await_commits(&self, patience: Duration) -> bool {
@@ -159,6 +171,7 @@ impl Drop for Keeper {
 
 struct Duties {
     native: Arc<Native<BaseConsumer<Health>>>,
+    blueprint: Blueprint,
     shared: Arc<Shared>,
     group: String,
     subscription: Subscription,
@@ -200,7 +213,7 @@ impl Duties {
     fn serve(&mut self) {
         let mut backoff = Backoff::OUTAGE;
         let (mut discovery_due, mut renewal_due) = (Instant::now(), Instant::now() + RENEWAL_INTERVAL);
-        let mut undiscovered = None;
+        let (mut undiscovered, mut witness) = (None, Witness::default());
         loop {
             let (closing, check_now) = {
                 let mut state = self.shared.state.lock();
@@ -223,6 +236,9 @@ impl Duties {
                 undiscovered = self.discover().err();
                 if undiscovered.is_none() {
                     backoff.reset();
+                    witness = Witness::default();
+                } else {
+                    self.give_up_if_stuck(&mut witness);
                 }
                 discovery_due =
                     Instant::now() + undiscovered.as_ref().map_or(DISCOVERY_INTERVAL, |_| backoff.next());

@@ -21,7 +21,7 @@ impl Keeper {
     }
 
     pub fn mark(&self, markers: impl Iterator<Item = ((usize, i32), i64, Stamp)>) {
-        self.0.update(|state| {
+        self.0.add_offsets(|state| {
             for (at, next, stamp) in markers {
                 state.uncommitted.insert(at, next);
                 state.stamps.insert(at, stamp);

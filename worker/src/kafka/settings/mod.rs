@@ -21,6 +21,8 @@ use super::{TopicCreation, TopicShape};
 use crate::config::{Config, Findings, WorkerDefaults, topic_creation};
 use crate::task::Setback;
 
+const DEFAULT_REQUEST_MS: usize = 30_000;
+
 /// Checks the worker's `producer.*`, `consumer.*` and `admin.*`.
 pub(crate) fn check_worker(defaults: &WorkerDefaults, findings: &mut Findings) {
     [&PRODUCER, &CONSUMER, &ADMIN]
@@ -73,6 +75,12 @@ impl ProducerSettings {
 
     pub fn max_request_size(&self) -> usize {
         self.client.translation.number("message.max.bytes")
+    }
+
+    /// How long a broker may wait for its replicas.
+    pub(super) fn request_timeout(&self) -> Duration {
+        let millis = Some(self.client.translation.number("request.timeout.ms")).filter(|millis| *millis > 0);
+        Duration::from_millis(millis.unwrap_or(DEFAULT_REQUEST_MS) as u64)
     }
 
     pub fn batch_bytes(&self) -> usize {
