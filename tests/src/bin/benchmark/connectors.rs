@@ -48,7 +48,7 @@ fn round(broker: &str, count: usize) -> [f64; 5] {
     let waiting = || total(&|place| fleet[place].rest.metric("mqferry_task_waiting", &[]).unwrap_or(0.0));
     wait::until("no task to be waiting", waiting, |waiting| *waiting == 0.0);
 
-    let cpu = || total(&|place| cpu_seconds(&fleet[place].process));
+    let cpu = || total(&|place| cpu_seconds(fleet[place].process.id()));
     let before = cpu();
     std::thread::sleep(IDLE);
     let idle_share = (cpu() - before) / IDLE.as_secs_f64() * 100.0;

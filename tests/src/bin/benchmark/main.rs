@@ -3,6 +3,7 @@
 mod compare;
 mod connectors;
 mod failover;
+mod idle;
 mod latency;
 mod measure;
 mod options;

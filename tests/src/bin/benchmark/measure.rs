@@ -63,19 +63,15 @@ pub fn mebibytes(process: &Process, field: &str) -> f64 {
     kibibytes.and_then(|number| number.parse::<f64>().ok()).expect("a memory figure") / 1024.0
 }
 
-pub fn cpu_seconds(process: &Process) -> f64 {
-    cpu_seconds_of(process.id())
-}
-
 /// User and system time, which Linux counts in hundredths of a second.
-pub fn cpu_seconds_of(process: u32) -> f64 {
+pub fn cpu_seconds(process: u32) -> f64 {
     let stat = proc_file(process, "stat");
     stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().expect("a tick count") / 100.0).sum()
 }
 
 /// How often its threads have gone to sleep, of those that it has now.
-pub fn wake_ups(process: &Process) -> f64 {
-    let threads = std::fs::read_dir(format!("/proc/{}/task", process.id())).expect("Linux's /proc").flatten();
+pub fn wake_ups(process: u32) -> f64 {
+    let threads = std::fs::read_dir(format!("/proc/{process}/task")).expect("Linux's /proc").flatten();
     let count = |status: String| -> Option<f64> {
         status.split_whitespace().skip_while(|word| *word != "voluntary_ctxt_switches:").nth(1)?.parse().ok()
     };

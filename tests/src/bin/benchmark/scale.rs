@@ -1,7 +1,7 @@
 //! mqferry alone: small and large messages, a long backlog, a stalled side, and many idle tasks.
 
 use std::thread::sleep;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use mqferry_sandbox::{Call, Hold, When};
 use mqferry_tests::broker::Broker;
@@ -9,16 +9,15 @@ use mqferry_tests::route::{QUEUE, Route};
 use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
 
-use crate::Part;
-use crate::measure::{Spread, cpu_seconds, mebibytes, rounded, wake_ups};
+use crate::measure::{Spread, mebibytes, rounded};
 use crate::options::Options;
 use crate::transfer::{self, Figures, Load, Mover};
+use crate::{Part, idle};
 
-const CASES: [Part; 4] = [("sizes", sizes), ("backlog", backlog), ("stalls", stalls), ("idle", idle)];
+const CASES: [Part; 4] = [("sizes", sizes), ("backlog", backlog), ("stalls", stalls), ("idle", idle::run)];
 const STALLED_TASKS: usize = 8;
-const IDLE_TASKS: usize = 100;
 /// Until new tasks have their shares of the memory budget, and count as idle.
-const SETTLING: Duration = Duration::from_secs(12);
+pub const SETTLING: Duration = Duration::from_secs(12);
 /// Far less than the backlog, in MiB.
 const STALLED_BUDGET: usize = 64;
 
@@ -71,7 +70,7 @@ fn backlog(broker: &Broker, options: &Options) {
     }
 }
 
-fn verdict(is_met: bool) -> &'static str {
+pub fn verdict(is_met: bool) -> &'static str {
     if is_met { "met" } else { "MISSED" }
 }
 
@@ -143,35 +142,4 @@ fn stalled<T>(broker: &Broker, load: &Load, route: &Route, meanwhile: impl FnOnc
     let result = meanwhile();
     assert_eq!(transfer::committed_depth(route), 0, "MQ was not stalled");
     result
-}
-
-fn idle(broker: &Broker, options: &Options) {
-    // The sandbox in this process has a socket for each task.
-    rlimit::increase_nofile_limit(u64::MAX).expect("the limit can be raised");
-    println!("| {IDLE_TASKS} idle tasks | Resident, MiB | Wake-ups a second | CPU, % of a core | Under 2% |");
-    println!("|---|---|---|---|---|");
-    for (title, loads) in [
-        ("Sources", &[Load::SOURCE][..]),
-        ("Half each", &[Load::SOURCE, Load::SINK]),
-        ("Sinks", &[Load::SINK]),
-    ] {
-        let (worker, route) = (Worker::start(&broker.address()), Load::SOURCE.route(&broker.address()));
-        for load in loads.iter().cycle().take(IDLE_TASKS) {
-            Mover::from(&worker).create(load, &route);
-        }
-        let period = Duration::from_millis(options.share_of(20_000) as u64);
-        wait::until("every task", || route.sandbox.connection_count(), |connected| *connected == IDLE_TASKS);
-        sleep(SETTLING);
-        let waiting = || worker.rest.metric("mqferry_task_waiting", &[]).expect("the metric");
-        wait::until("no task to be waiting", waiting, |waiting| *waiting == 0.0);
-        let totals = || [wake_ups(&worker.process), cpu_seconds(&worker.process) * 100.0];
-        let (started, before) = (Instant::now(), totals());
-        sleep(period);
-        let (after, seconds) = (totals(), started.elapsed().as_secs_f64());
-        let [wake_ups, percent] = [0, 1].map(|figure| (after[figure] - before[figure]) / seconds);
-        assert_eq!(route.sandbox.connection_count(), IDLE_TASKS, "a task has ended");
-        let verdict = verdict(percent < 2.0);
-        let figures = [mebibytes(&worker.process, "VmRSS:"), wake_ups, percent].map(rounded);
-        println!("| {title} | {} | {verdict} |", figures.join(" | "));
-    }
 }

@@ -39,7 +39,7 @@ pub fn all() -> Vec<Case> {
     use Bound::{Above, AtLeast, AtMost, Below, Under};
     use Kind::{Backlog, Latency, Start};
     use Metric::{Cpu, Milliseconds, Rate, Resident};
-    use Side::{Baseline, Defaults, Limit, Ours, Peer};
+    use Side::{Baseline, Defaults, Limit, Ours, Peer, Relay};
 
     let case = |name, title, kind, load, targets: &[Target]| Case {
         name,
@@ -67,7 +67,10 @@ pub fn all() -> Vec<Case> {
     let exact_eight_targets = [Target::all(Rate, &[AtLeast(6.0, Peer)])];
     let start_targets = [Target::all(Milliseconds, &[AtMost(0.05, Peer)]), memory];
     vec![
-        case("source", "Source", Backlog, source, &source_targets).with(Defaults, source).with(Limit, source),
+        case("source", "Source", Backlog, source, &source_targets)
+            .with(Defaults, source)
+            .with(Limit, source)
+            .with(Relay, source),
         case("source-json", "Source, JSON and five transforms", Backlog, json, &[near_limit])
             .with(Limit, json),
         case("source-1ms", "Source, 1 ms", Backlog, far_source, &far_targets).with(Limit, far_source),

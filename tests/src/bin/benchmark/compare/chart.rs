@@ -9,8 +9,13 @@ const WIDTH: usize = 720;
 const BARS_START: f64 = 130.0;
 const LONGEST_BAR: f64 = 510.0;
 const ROW: usize = 18;
-const COLOURS: [(Side, &str); 4] =
-    [(Side::Ours, "#0b6bcb"), (Side::Peer, "#d9730d"), (Side::Defaults, "#f0bd8b"), (Side::Limit, "#9aa0a6")];
+const COLOURS: [(Side, &str); 5] = [
+    (Side::Ours, "#0b6bcb"),
+    (Side::Peer, "#d9730d"),
+    (Side::Defaults, "#f0bd8b"),
+    (Side::Relay, "#c9cdd2"),
+    (Side::Limit, "#9aa0a6"),
+];
 
 pub fn draw(outcomes: &[Outcome]) -> String {
     let mut shapes = vec![

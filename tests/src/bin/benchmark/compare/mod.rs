@@ -114,6 +114,9 @@ fn transfers(
             Side::Limit => {
                 Some(bare::run(broker, load).unwrap_or_else(|cause| panic!("the loop failed: {cause}")))
             }
+            Side::Relay => {
+                Some(bare::relay(broker, load).unwrap_or_else(|cause| panic!("the relay failed: {cause}")))
+            }
             Side::Peer => theirs(tuning.expect("IBM's connector works with some of its settings"), load),
             Side::Defaults => Some(theirs(&[], load).expect("IBM's connector works at its defaults")),
         });

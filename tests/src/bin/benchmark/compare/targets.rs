@@ -12,6 +12,8 @@ pub enum Side {
     Peer,
     Defaults,
     Limit,
+    /// The limit's loop, with Kafka's acknowledgement before each commit.
+    Relay,
     /// mqferry with one task, at least once.
     Baseline,
 }
@@ -23,6 +25,7 @@ impl Side {
             Self::Peer => "IBM's, tuned",
             Self::Defaults => "IBM's, defaults",
             Self::Limit => "the limit",
+            Self::Relay => "a bare relay",
             Self::Baseline => "mqferry's one plain task",
         }
     }

@@ -4,6 +4,7 @@ pub mod bare;
 pub mod bodies;
 pub mod kafka;
 mod load;
+mod relay;
 mod watch;
 
 use mqferry_tests::broker::Broker;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use mqferry_tests::process::Process;
 use mqferry_tests::wait::PATIENCE;
 
-use crate::measure::{cpu_seconds_of, mebibytes};
+use crate::measure::{cpu_seconds, mebibytes};
 
 const INTERVAL: Duration = Duration::from_millis(10);
 /// After this long with no arrival, the mover is asked whether it has failed.
@@ -50,7 +50,7 @@ impl Watch<'_> {
             let now_arrived = (self.arrived)();
             if now_arrived > arrived {
                 (arrived, moved) = (now_arrived, Instant::now());
-                let (seconds, cpu_seconds) = ((moved - started).as_secs_f64(), processes.map(cpu_seconds_of));
+                let (seconds, cpu_seconds) = ((moved - started).as_secs_f64(), processes.map(cpu_seconds));
                 steps.push(Step { seconds, arrived: arrived as f64, cpu_seconds });
                 resident = mebibytes(self.mover, "VmRSS:").max(resident);
             } else if moved.elapsed() > PATIENCE {
