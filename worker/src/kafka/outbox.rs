@@ -76,9 +76,7 @@ impl<'a> Outbox<'a> {
         let outcome = producer.prepare(topic, &self.settings, &self.context.stop)?;
         if !matches!(outcome, Err(Unusable::Brokers(_))) {
             producer.note_progress();
-        } else if !self.context.stop.is_requested()
-            && producer.is_stuck(topic, &self.settings, &self.context.id.to_string())
-        {
+        } else if producer.is_stuck(topic, &self.settings, self.context) {
             self.discard_producer();
             return Err(Setback::wait(Peer::Kafka, Pace::Outage, STUCK));
         }
@@ -204,9 +202,7 @@ impl<'a> Outbox<'a> {
                 Delivery::Pending { .. } if producer.is_refused() => {
                     return Ok(Err(Refusal::Unavailable(producer.explain_delay(&topic.unwrap_or_default()))));
                 }
-                Delivery::Pending { .. }
-                    if producer.is_stuck(topic.as_ref(), &self.settings, &context.id.to_string()) =>
-                {
+                Delivery::Pending { .. } if producer.is_stuck(topic.as_ref(), &self.settings, context) => {
                     return Ok(Err(Refusal::Unavailable(STUCK.into())));
                 }
                 Delivery::Pending { .. } => {

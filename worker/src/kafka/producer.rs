@@ -18,7 +18,7 @@ use super::health::{Health, Unusable, refusal};
 use super::lending::{self, Loan};
 use super::witness::Witness;
 use super::{ProducerSettings, Record, admin};
-use crate::task::{Setback, Stop};
+use crate::task::{Context as TaskContext, Setback, Stop};
 
 /// How long the reporting thread may outlive its producer: a new one, which may be one of many attempts, and an old one.
 const REPORT_POLL: Duration = Duration::from_secs(1);
@@ -273,7 +273,12 @@ impl Producer {
     }
 
     /// For while it gets no answer. Records in flight first get all the time that a broker may take over them.
-    pub fn is_stuck(&mut self, topic: Option<&Text>, settings: &ProducerSettings, task: &str) -> bool {
+    pub fn is_stuck(
+        &mut self,
+        topic: Option<&Text>,
+        settings: &ProducerSettings,
+        task: &TaskContext,
+    ) -> bool {
         fn is_answered<C: ClientContext>(health: &Health, client: &Client<C>, topic: Option<&Text>) -> bool {
             let answer = topic.map_or_else(
                 || health.reach(client),
@@ -285,9 +290,9 @@ impl Producer {
         let is_sending = context.unanswered.load(Ordering::Relaxed) > 0;
         self.witness.finds_stuck(
             if is_sending { settings.request_timeout() } else { Duration::ZERO },
-            || settings.blueprint(task),
-            |new| is_answered(new.context(), new, topic),
-            || is_answered(&context.health, self.native.client(), topic),
+            || settings.blueprint(&task.id.to_string()),
+            || task.stop.is_requested() || is_answered(&context.health, self.native.client(), topic),
+            |new| !task.stop.is_requested() && is_answered(new.context(), new, topic),
         )
     }
 

@@ -10,7 +10,6 @@ use super::admin::Admin;
 use super::client::Blueprint;
 use super::health::Health;
 
-/// Far above the pause before a client connects again.
 const INTERVAL: Duration = Duration::from_secs(4);
 
 pub(super) const STUCK: &str = "its client got no answer though the brokers are up";
@@ -19,17 +18,19 @@ pub(super) const STUCK: &str = "its client got no answer though the brokers are 
 #[derive(Default)]
 pub(super) struct Witness {
     due: Option<Instant>,
-    has_objected: bool,
+    /// Since then, only a new client has had answers.
+    objecting_since: Option<Instant>,
 }
 
 impl Witness {
-    /// To be called again and again while the trouble lasts. It asks nothing until `patience` has run out.
+    /// To be called again and again while the trouble lasts. The old client gets `patience` before anything is
+    /// asked, and again once the brokers are seen to be up.
     pub fn finds_stuck(
         &mut self,
         patience: Duration,
         blueprint: impl FnOnce() -> Blueprint,
-        answers_new: impl FnOnce(&Client<Health>) -> bool,
         answers_old: impl FnOnce() -> bool,
+        answers_new: impl FnOnce(&Client<Health>) -> bool,
     ) -> bool {
         if Instant::now() < *self.due.get_or_insert_with(|| Instant::now() + patience + INTERVAL) {
             return false;
@@ -37,13 +38,24 @@ impl Witness {
         let mut blueprint = blueprint();
         let id = format!("{}-witness", blueprint.config.get("client.id").unwrap_or_default());
         blueprint.config.set("allow.auto.create.topics", "false").set("client.id", id);
-        let objects = Admin::new(&blueprint).is_ok_and(|new| answers_new(new.0.inner())) && !answers_old();
+        let objects = !answers_old() && ask_new_client(&blueprint, answers_new);
         self.due = Some(Instant::now() + INTERVAL);
-        // Once could be the instant of the brokers' return.
-        let is_stuck = std::mem::replace(&mut self.has_objected, objects) && objects;
+        self.objecting_since = objects.then(|| self.objecting_since.unwrap_or_else(Instant::now));
+
+        let pause = blueprint.config.get("reconnect.backoff.max.ms").and_then(|millis| millis.parse().ok());
+        let grace = patience + INTERVAL + Duration::from_millis(pause.unwrap_or(0));
+        let is_stuck = self.objecting_since.is_some_and(|since| since.elapsed() >= grace);
         if is_stuck {
             tracing::warn!("Replacing a Kafka client that gets no answer, while a new one does");
         }
         is_stuck
     }
+}
+
+fn ask_new_client(blueprint: &Blueprint, question: impl FnOnce(&Client<Health>) -> bool) -> bool {
+    let Ok(new) = Admin::new(blueprint) else { return false };
+    let is_answered = question(new.0.inner());
+    // Closing can wait for a name server.
+    drop(std::thread::Builder::new().name("kafka-close".into()).spawn(move || drop(new)));
+    is_answered
 }

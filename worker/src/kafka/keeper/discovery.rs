@@ -32,22 +32,21 @@ impl Duties {
     }
 
     pub(super) fn give_up_if_stuck(&self, witness: &mut Witness) {
-        let (new, old) =
-            (|client: &Client<Health>| self.is_answered(client), || self.is_answered(self.native.client()));
-        if witness.finds_stuck(Duration::ZERO, || self.blueprint.clone(), new, old) {
+        let is_closing = || self.shared.state.lock().closing;
+        let old = || is_closing() || self.is_answered(self.native.client());
+        let new = |client: &Client<Health>| !is_closing() && self.is_answered(client);
+        if witness.finds_stuck(Duration::ZERO, || self.blueprint.clone(), old, new) {
             self.spend(Setback::wait(Peer::Kafka, Pace::Exactly(Duration::ZERO), STUCK));
         }
     }
 
-    /// By any broker, and then by one that serves the task's records. A refusal is an answer.
+    /// By a broker that serves the task's records, with time to queue behind a fetch. A refusal is an answer.
     fn is_answered(&self, client: &Client<Health>) -> bool {
-        let Some(Followed { name, .. }) = self.topics.iter().find(|topic| !topic.is_gone) else {
+        let Some(Followed { name, informant, .. }) = self.topics.iter().find(|topic| !topic.is_gone) else {
             return client.context().reach(client).is_ok();
         };
-        let leader = match client.context().leaders(client, name) {
-            Ok(leaders) => leaders.into_iter().map(|(_, leader)| leader).find(|leader| *leader >= 0),
-            Err(cause) => return !matches!(cause, Unusable::Brokers(_)),
-        };
+        let listed = client.context().leaders(client, name).into_iter().flatten();
+        let leader = listed.map(|(_, leader)| leader).find(|leader| *leader >= 0).or(*informant);
         let id = requests::topic_id(client, leader, name, self.id_timeout);
         !matches!(id, Err(Code::OperationTimedOut | Code::BrokerTransportFailure))
     }
