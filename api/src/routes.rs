@@ -45,6 +45,8 @@ pub fn router(control: Control, settings: ApiSettings) -> Router {
         .route("/connector-plugins/{plugin}/config/validate", put(plugins::validate))
         .route("/try", post(trial::run))
         .route("/health", get(cluster::health))
+        .route("/health/live", get(worker::live))
+        .route("/health/ready", get(worker::ready))
         .route("/cluster", get(cluster::status))
         .route("/cluster/backup", get(cluster::backup))
         .route(

@@ -33,6 +33,7 @@ mod storage;
 mod test_support;
 #[cfg(test)]
 mod tests;
+mod vitals;
 
 pub use backup::{Backup, SavedConnector};
 pub use charter::CharterTopic;
@@ -43,6 +44,7 @@ pub use peers::{MutualTls, PeerListener};
 pub use placement::NOBODY;
 pub use settings::{ClusterSettings, PeerSettings, Timeouts};
 pub use state::{Outcome, State};
+pub use vitals::{Lead, Vitals};
 
 /// Names a worker for as long as its `data.dir` exists. Random, and never 0.
 pub type MemberId = u64;

@@ -65,6 +65,10 @@ impl Control {
         }
     }
 
+    pub fn is_shutting_down(&self) -> bool {
+        *self.shutting_down.borrow()
+    }
+
     pub fn cluster(&self) -> &Cluster {
         &self.cluster
     }
@@ -198,7 +202,7 @@ impl Control {
         if self.commit_to(&id.connector, Change::RestartTasks(restart)).await? == Outcome::NoSuchTask {
             return Err(ControlError::NoSuchTask(id));
         }
-        info!("Restarted task {id}");
+        info!(parent: &id.span(), "Restarted task {id}");
         Ok(())
     }
 

@@ -32,7 +32,7 @@ pub use active_topics::{ActiveTopics, TopicTracking};
 pub use auto_restart::AutoRestart;
 pub use control::{ConfigPatch, Control, RestartOptions, Saved};
 pub use error::ControlError;
-pub use loggers::{LogLevel, LogLevels, LogOutput, Logger, Loggers};
+pub use loggers::{LogLevel, LogLevels, LogOutput, Logger, Loggers, dotted as logger_name};
 pub use mqferry_cluster::{Backup, ClusterError, Presence};
 pub use mqferry_proto::{ConnectorKind, TargetState};
 pub use mqferry_worker::{Direction, KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind, Sample, Trial};

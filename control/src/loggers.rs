@@ -121,7 +121,7 @@ impl LogLevels {
 }
 
 /// `mqferry_worker::kafka` is the logger `mqferry.worker.kafka`.
-fn dotted(name: &str) -> String {
+pub fn dotted(name: &str) -> String {
     if name.eq_ignore_ascii_case(ROOT) {
         return ROOT.to_owned();
     }

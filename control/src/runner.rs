@@ -43,6 +43,9 @@ pub trait Runner: Send + Sync + 'static {
         confirmation: Confirmation,
     ) -> Box<dyn RunningTask>;
 
+    /// The task is this worker's and is paused, whether or not it has run here. Only its metrics need to know.
+    fn note_paused(&self, _task: &TaskId, _config: &Config) {}
+
     /// The task has stopped and is no longer this worker's, so its metrics should go.
     /// A task that was only ever paused here is forgotten without having been started.
     fn forget(&self, task: &TaskId);

@@ -73,6 +73,7 @@ impl Supervisor {
                     }
                 }
                 Order::Pause { epoch } => {
+                    self.note_paused();
                     self.reporter.report(&self.id, epoch, TaskState::Paused, "");
                     settled = Some(epoch);
                 }
@@ -89,11 +90,19 @@ impl Supervisor {
         }
     }
 
+    fn note_paused(&self) {
+        let definition =
+            self.cluster.read(|state| state.connectors().get(&self.id.connector)?.definition.clone());
+        if let Some(definition) = definition {
+            self.runner.note_paused(&self.id, &definition.config);
+        }
+    }
+
     /// Returns early if the order changes, which is also how a restart shows.
     async fn ask_for_restart(&mut self, epoch: u64) {
         let (name, task) = (self.id.connector.clone(), Some(self.id.task));
         let restart = RestartTasks { name, task, only_failed: true, failed_epoch: Some(epoch) };
-        tracing::info!("Restarting task {}, which had failed", self.id);
+        tracing::info!(parent: &self.id.span(), "Restarting task {}, which had failed", self.id);
         tokio::select! {
             _ = self.cluster.commit(Change::RestartTasks(restart)) => {}
             _ = self.orders.changed() => {}

@@ -42,6 +42,10 @@ impl Runner for Worker {
         Worker::try_sample(self, config, sample)
     }
 
+    fn note_paused(&self, task: &TaskId, config: &Config) {
+        Worker::note_paused(self, task, config);
+    }
+
     fn forget(&self, task: &TaskId) {
         Worker::forget(self, task);
     }

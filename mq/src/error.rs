@@ -7,6 +7,7 @@ use libmqm_constants::mapping::MQRC_MAPSTR;
 use libmqm_sys as sys;
 
 use crate::Login;
+use crate::connection::NOTHING_TO_COMMIT;
 use crate::cure::{BAD_DESCRIPTOR, BAD_HEADER, LOOK_IT_UP, cure};
 
 /// The MQI call that failed.
@@ -139,6 +140,11 @@ impl MqError {
             sys::MQRC_HANDLE_NOT_AVAILABLE,
         ];
         self.remedy() == Remedy::Fail || self.is_not_authorized() || passing.contains(&self.reason)
+    }
+
+    /// Whether a call that takes no part in the unit of work has found it gone. MQ may say so only once.
+    pub fn may_have_lost_work(&self) -> bool {
+        NOTHING_TO_COMMIT.contains(&self.reason) || self.reason == sys::MQRC_CALL_INTERRUPTED
     }
 
     pub fn is_not_authorized(&self) -> bool {

@@ -18,7 +18,7 @@ mod rfh2;
 mod tls;
 
 pub use connection::{
-    Access, Backout, Connection, Input, Manager, Pick, Put, Queue, Reading, Request, describe,
+    Access, Backout, Connection, Depth, Input, Manager, Pick, Put, Queue, Reading, Request, describe,
 };
 pub use destination::{Destination, MessageContext};
 pub use endpoint::{

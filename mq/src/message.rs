@@ -189,7 +189,7 @@ impl Descriptor {
     }
 
     /// PutDate and PutTime as epoch milliseconds, if the sender left valid ones.
-    pub(crate) fn put_time_ms(&self) -> Option<i64> {
+    pub fn put_time_ms(&self) -> Option<i64> {
         fn number<T: std::str::FromStr>(digits: &[u8]) -> Option<T> {
             str::from_utf8(digits).ok()?.parse().ok()
         }

@@ -4,6 +4,7 @@ mod check;
 mod cluster;
 mod dev;
 mod files;
+mod json_log;
 mod library;
 mod listeners;
 mod logging;
@@ -60,7 +61,7 @@ fn main() -> ExitCode {
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("error: {error:#}");
+            logging::last_words(&error);
             ExitCode::FAILURE
         }
     }

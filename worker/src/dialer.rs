@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
-use mqferry_mq::{Connection, Endpoint, Mqi};
+use mqferry_mq::{Connection, Endpoint, MqError, Mqi};
 
 use crate::login::{LoginGate, Logins};
 use crate::task::{Backoff, Pace, Peer, Setback};
@@ -63,13 +63,14 @@ impl<'a> Dialer<'a> {
         *detour = Some(detour.map_or(0, |detour| detour.wrapping_add(1)));
     }
 
-    pub fn connect(&self) -> Result<Connection, Setback> {
+    pub fn connect(&self, note_error: impl FnOnce(&MqError)) -> Result<Connection, Setback> {
         let state = &mut *self.state.borrow_mut();
         let is_new = self.refresh(state)?;
         let places = state.detour.map(|_| state.endpoint.places()).unwrap_or_default();
         let place = state.detour.and_then(|detour| places.get(detour.checked_rem(places.len())?));
-        let mut outcome =
-            state.gate.pass(|| Connection::connect(self.mqi.clone(), place.unwrap_or(&state.endpoint)));
+        let mut outcome = state.gate.pass(|| {
+            Connection::connect(self.mqi.clone(), place.unwrap_or(&state.endpoint)).inspect_err(note_error)
+        });
         if outcome.is_err() && self.is_bound && state.endpoint.places().len() > 1 {
             state.detour = Some(state.detour.map_or(0, |detour| detour.wrapping_add(1)));
             // It may be another queue manager that lacks the name or the channel.

@@ -3,6 +3,7 @@
 mod clock;
 mod config;
 mod coverage;
+mod depth;
 mod dialer;
 mod errors;
 mod exactly_once;

@@ -3,7 +3,9 @@
 use mqferry_mq::{Access, Connection, Destination, MqError, Queue};
 
 use crate::coverage::Coverage;
+use crate::depth::DepthGauge;
 use crate::dialer::Dialer;
+use crate::metrics::OpenConnection;
 use crate::task::{Context, Setback};
 
 pub(crate) struct Link<'a> {
@@ -24,9 +26,10 @@ impl<'a> Link<'a> {
         &self,
         open: impl FnOnce(&mut Connection) -> Result<T, MqError>,
     ) -> Result<(Session<'a>, T), Setback> {
+        let metrics = self.context.monitor.metrics();
         let attempt = self.context.monitor.calling_mq(|| {
-            let mut connection = self.dialer.connect()?;
-            let opened = open(&mut connection)?;
+            let mut connection = self.dialer.connect(|error| metrics.count_error(error))?;
+            let opened = open(&mut connection).inspect_err(|error| metrics.count_error(error))?;
             Ok::<_, Setback>((connection, opened))
         });
         self.coverage.attempted(attempt.as_ref().err());
@@ -36,7 +39,15 @@ impl<'a> Link<'a> {
             mqferry_mq::describe(self.destination),
             self.dialer.latest_endpoint()
         ));
-        Ok((Session { connection, context: self.context, in_doubt: false }, opened))
+        let session = Session {
+            connection,
+            context: self.context,
+            in_doubt: false,
+            destination: self.destination,
+            gauge: DepthGauge::default(),
+            standing: Ok(metrics.mq_connected()),
+        };
+        Ok((session, opened))
     }
 }
 
@@ -45,6 +56,10 @@ pub(crate) struct Session<'a> {
     connection: Connection,
     context: &'a Context,
     in_doubt: bool,
+    destination: &'a Destination,
+    gauge: DepthGauge,
+    /// The error is a loss that measuring the depth has come upon. Every later call fails with it.
+    standing: Result<OpenConnection, MqError>,
 }
 
 impl Session<'_> {
@@ -52,7 +67,7 @@ impl Session<'_> {
         &mut self,
         call: impl FnOnce(&mut Connection) -> Result<T, MqError>,
     ) -> Result<T, MqError> {
-        let result = self.context.monitor.calling_mq(|| call(&mut self.connection));
+        let result = self.attempt(call);
         self.in_doubt |= result.as_ref().is_err_and(|error| !error.leaves_work_intact());
         result
     }
@@ -62,9 +77,36 @@ impl Session<'_> {
         &mut self,
         call: impl FnOnce(&mut Connection) -> Result<T, MqError>,
     ) -> Result<T, MqError> {
-        let result = self.context.monitor.calling_mq(|| call(&mut self.connection));
+        let result = self.attempt(call);
         self.in_doubt |= result.as_ref().is_err_and(|error| !error.is_about_the_object());
         result
+    }
+
+    fn attempt<T>(&mut self, call: impl FnOnce(&mut Connection) -> Result<T, MqError>) -> Result<T, MqError> {
+        self.standing.as_ref().map_err(MqError::clone)?;
+        let monitor = &self.context.monitor;
+        monitor
+            .calling_mq(|| call(&mut self.connection))
+            .inspect_err(|error| monitor.metrics().count_error(error))
+    }
+
+    /// Measures the queue for the metrics, if that is due. No failure affects the unit of work, but MQ's word that
+    /// it is gone is passed on: the task's next call would have heard it otherwise.
+    pub fn sample_depth(&mut self) {
+        let Context { monitor, stop, .. } = self.context;
+        if self.in_doubt || stop.is_requested() || !self.gauge.is_due(|| monitor.metrics().is_waiting()) {
+            return;
+        }
+        let outcome = monitor.calling_mq(|| self.gauge.measure(&mut self.connection, self.destination));
+        monitor.metrics().set_depth(outcome.as_ref().ok().copied().flatten());
+        match outcome {
+            Err(error) if error.may_have_lost_work() => {
+                monitor.metrics().count_error(&error);
+                (self.standing, self.in_doubt) = (Err(error), true);
+            }
+            Err(error) if error.is_about_the_object() => monitor.note_unknown_depth(&error),
+            _ => {}
+        }
     }
 
     /// `None` if another handle is in the way.

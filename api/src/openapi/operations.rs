@@ -10,6 +10,10 @@ pub(super) const ALL: &[Operation] = &[
         (500, "Health"),
         (503, "Health"),
     ]),
+    Operation::new("live", "GET /health/live", "Whether this worker answers at all")
+        .gives(&[(200, "Health")]),
+    Operation::new("ready", "GET /health/ready", "Whether this worker has joined, and is not stopping")
+        .gives(&[(200, "Health"), (503, "Health")]),
     Operation::new("metrics", "GET /metrics", "This worker's metrics, for Prometheus").gives(&[(200, TEXT)]),
     Operation::new("openApi", "GET /openapi.json", "This document").gives(&[(200, "OpenApi")]),
     Operation::new("listConnectors", "GET /connectors", "List the connectors")

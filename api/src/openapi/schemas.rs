@@ -46,7 +46,12 @@ pub(super) fn bodies() -> Map<String, Value> {
         ("Names", texts.clone()),
         ("OpenApi", json!({"type": "object"})),
         ("ServerInfo", object(json!({"version": text, "commit": text, "kafka_cluster_id": text_or_null}))),
-        ("Health", object(json!({"status": word(&["healthy", "starting", "unhealthy"]), "message": text}))),
+        (
+            "Health",
+            object(
+                json!({"status": word(&["healthy", "starting", "stopping", "unhealthy"]), "message": text}),
+            ),
+        ),
         ("Config", map(&text)),
         ("ConfigBody", map(&scalar)),
         (

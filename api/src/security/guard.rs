@@ -93,8 +93,9 @@ impl Security {
         if site == Site::Foreign && (is_preflight || !method.is_safe()) {
             return Err(browser::foreign());
         }
-        let is_public =
-            method.is_safe() && (path == ["health"] || (path == ["metrics"] && self.public_metrics));
+        let is_public = method.is_safe()
+            && (matches!(path, ["health"] | ["health", "live" | "ready"])
+                || (path == ["metrics"] && self.public_metrics));
         if is_preflight || is_public {
             return Ok(());
         }

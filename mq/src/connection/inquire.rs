@@ -21,6 +21,13 @@ pub struct Manager {
     pub id: String,
 }
 
+/// A queue's CURDEPTH and MAXDEPTH.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Depth {
+    pub current: i32,
+    pub most: i32,
+}
+
 impl Connection {
     /// The queue manager that answered.
     pub fn manager(&mut self) -> Result<Manager, MqError> {
@@ -34,6 +41,29 @@ impl Connection {
     /// The queue's CURDEPTH. Needs [`Access::Inquire`].
     pub fn depth(&mut self, queue: &Queue) -> Result<i32, MqError> {
         self.number(queue, sys::MQIA_CURRENT_Q_DEPTH)
+    }
+
+    /// The queue that holds the messages of `destination`: itself, or an alias's base. A topic and a remote
+    /// queue have none.
+    pub fn open_to_measure(&mut self, destination: &Destination) -> Result<Option<Queue>, MqError> {
+        if destination.topic_string().is_some() {
+            return Ok(None);
+        }
+        let holder =
+            self.inquiring(destination, |mq, queue| match mq.number(queue, sys::MQIA_Q_TYPE)? {
+                sys::MQQT_LOCAL => Ok(Some(destination.clone())),
+                sys::MQQT_ALIAS if mq.number(queue, sys::MQIA_BASE_TYPE)? == sys::MQOT_Q => {
+                    mq.queue_name(queue, sys::MQCA_BASE_Q_NAME)
+                }
+                _ => Ok(None),
+            })?;
+        holder.map(|holder| self.open(&holder, Access::Inquire)).transpose()
+    }
+
+    /// In one round trip.
+    pub fn measure(&mut self, queue: &Queue) -> Result<Depth, MqError> {
+        let [current, most] = self.numbers(queue, [sys::MQIA_CURRENT_Q_DEPTH, sys::MQIA_MAX_Q_DEPTH])?;
+        Ok(Depth { current, most })
     }
 
     /// `opened` is the handle of `input`. An alias has its base queue's answer, as under JMS.
@@ -64,17 +94,29 @@ impl Connection {
     ) -> Result<T, MqError> {
         let queue = self.open(destination, Access::Inquire)?;
         let answer = ask(self, &queue);
+        if answer.as_ref().is_err_and(MqError::may_have_lost_work) {
+            return answer;
+        }
         self.close(queue).and(answer)
     }
 
-    fn number(&mut self, queue: &Queue, mut selector: MQLONG) -> Result<i32, MqError> {
-        let (mut number, no_text) = (0, std::ptr::null_mut());
-        // SAFETY: one selector, room for one integer, and no characters asked for.
+    fn number(&mut self, queue: &Queue, selector: MQLONG) -> Result<i32, MqError> {
+        self.numbers(queue, [selector]).map(|[number]| number)
+    }
+
+    fn numbers<const N: usize>(
+        &mut self,
+        queue: &Queue,
+        mut selectors: [MQLONG; N],
+    ) -> Result<[i32; N], MqError> {
+        let (mut numbers, count, no_text) = ([0; N], N as MQLONG, std::ptr::null_mut());
+        let (asked, answers) = (selectors.as_mut_ptr(), numbers.as_mut_ptr());
+        // SAFETY: `count` selectors, room for as many integers, and no characters asked for.
         outcome(|cc, rc| unsafe {
-            self.mqi.MQINQ(self.handle, queue.handle, 1, &mut selector, 1, &mut number, 0, no_text, cc, rc)
+            self.mqi.MQINQ(self.handle, queue.handle, count, asked, count, answers, 0, no_text, cc, rc)
         })
         .ok(Call::Inquire, &queue.description)?;
-        Ok(number)
+        Ok(numbers)
     }
 
     /// `None` if it is blank.

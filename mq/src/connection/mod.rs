@@ -9,7 +9,7 @@ mod open;
 use std::marker::PhantomData;
 
 pub use get::{Pick, Reading, Request};
-pub use inquire::{Backout, Manager};
+pub use inquire::{Backout, Depth, Manager};
 use libmqm_default as default;
 use libmqm_sys::{self as sys, MQLONG};
 pub use open::{Access, Input, Queue, describe};
@@ -163,7 +163,7 @@ impl Drop for Connection {
 const BACKOUT_ATTEMPTS: usize = 3;
 
 /// Reasons for which MQBACK fails because the unit of work is lost already.
-const NOTHING_TO_COMMIT: &[MQLONG] = &[
+pub(crate) const NOTHING_TO_COMMIT: &[MQLONG] = &[
     sys::MQRC_BACKED_OUT,
     sys::MQRC_CONNECTION_BROKEN,
     sys::MQRC_CONNECTION_STOPPING,

@@ -109,6 +109,10 @@ impl Runner for DevRunner {
         self.worker.try_sample(config, sample)
     }
 
+    fn note_paused(&self, task: &TaskId, config: &Config) {
+        self.worker.note_paused(task, config);
+    }
+
     fn forget(&self, task: &TaskId) {
         self.worker.forget(task);
     }

@@ -20,6 +20,7 @@ mod lifecycle;
 mod limits;
 mod memory_budget;
 mod messages;
+mod monitoring;
 mod nothing_lost;
 mod outages;
 mod rest_admin;

@@ -132,6 +132,11 @@ impl Consumer {
         self.keeper.advance(positions);
     }
 
+    /// Whether records have been polled that are not delivered yet. They count as lag.
+    pub fn note_holding(&self, is_holding: bool) {
+        self.keeper.note_holding(is_holding);
+    }
+
     /// Whether the offsets of all that was delivered are committed, so that a successor would repeat nothing.
     pub fn await_commits(&self, patience: Duration) -> bool {
         self.keeper.await_commits(patience)

@@ -12,8 +12,10 @@ use rdkafka::consumer::ConsumerContext;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
 use rdkafka::metadata::{Metadata, MetadataTopic};
 use rdkafka::util::Timeout;
+use tracing::Span;
 
 use super::security::Security;
+use crate::metrics::TaskMetrics;
 use crate::providers::hide_all;
 
 /// Short, because a task cannot be stopped during the call.
@@ -31,8 +33,10 @@ const CERTIFICATE_ALERTS: [&str; 5] = [
 #[derive(Clone)]
 pub(super) struct Health(Arc<Facts>);
 
-#[derive(Default)]
 struct Facts {
+    /// Of the task that made the client, whichever thread polls or closes it.
+    span: Span,
+    metrics: TaskMetrics,
     security: Arc<Security>,
     disturbed: AtomicBool,
     last_error: Mutex<Option<Failure>>,
@@ -48,7 +52,18 @@ struct Failure {
 
 impl Health {
     pub fn new(security: Arc<Security>) -> Self {
-        Self(Arc::new(Facts { security, ..Facts::default() }))
+        Self(Arc::new(Facts {
+            span: Span::current(),
+            metrics: TaskMetrics::of_thread(),
+            security,
+            disturbed: AtomicBool::default(),
+            last_error: Mutex::default(),
+            token_error: Mutex::default(),
+        }))
+    }
+
+    pub fn metrics(&self) -> &TaskMetrics {
+        &self.0.metrics
     }
 
     /// Whether a connection has failed since the last call.
@@ -63,14 +78,16 @@ impl Health {
 
     pub fn note_success(&self) {
         *self.0.last_error.lock() = None;
+        self.0.metrics.kafka_answered();
     }
 
     pub fn note_token(&self, error: Option<String>) {
         *self.0.token_error.lock() = error;
     }
 
-    /// `what`, and the latest connection error if there is one.
+    /// For a request that got no answer: `what`, and the latest connection error if there is one.
     pub fn explain(&self, what: &str) -> String {
+        self.0.metrics.kafka_did_not_answer();
         if let Some(why) = &*self.0.token_error.lock() {
             return format!("there is no OAuth token for Kafka: {why}");
         }
@@ -134,6 +151,9 @@ impl Health {
     /// The same, each with its leader.
     pub fn leaders<C: ClientContext>(&self, client: &Client<C>, topic: &str) -> Result<Leaders, Unusable> {
         let metadata = self.metadata(client, Some(topic))?;
+        if let Some(error) = metadata.topics().first().and_then(MetadataTopic::error) {
+            self.0.metrics.count_error(RDKafkaErrorCode::from(error));
+        }
         metadata.topics().first().map_or_else(|| Err(Unusable::Missing(topic.into())), leaders)
     }
 
@@ -149,6 +169,9 @@ impl Health {
         topic: Option<&str>,
     ) -> Result<Metadata, Unusable> {
         let metadata = client.fetch_metadata(topic, METADATA_TIMEOUT);
+        if let Some(code) = metadata.as_ref().err().and_then(KafkaError::rdkafka_error_code) {
+            self.0.metrics.count_error(code);
+        }
         let metadata = metadata.map_err(|_| Unusable::Brokers(self.explain("no broker answers")))?;
         self.note_success();
         Ok(metadata)
@@ -190,7 +213,7 @@ impl ClientContext for Health {
         match (facility, level) {
             // A reset offset means that records were deleted before they were read.
             ("OFFSET", RDKafkaLogLevel::Warning | RDKafkaLogLevel::Error) => {
-                return tracing::warn!("{}", hide_all(message));
+                return tracing::warn!(parent: &self.0.span, "{}", hide_all(message));
             }
             // No error follows these.
             ("FAIL", RDKafkaLogLevel::Info | RDKafkaLogLevel::Warning) => {
@@ -198,11 +221,12 @@ impl ClientContext for Health {
             }
             _ => {}
         }
-        tracing::debug!(facility, "{}", hide_all(message));
+        tracing::debug!(parent: &self.0.span, facility, "{}", hide_all(message));
     }
 
     fn error(&self, error: KafkaError, reason: &str) {
         self.0.disturbed.store(true, Ordering::Relaxed);
+        error.rdkafka_error_code().into_iter().for_each(|code| self.0.metrics.count_error(code));
         match error.rdkafka_error_code() {
             Some(RDKafkaErrorCode::AllBrokersDown) => {}
             Some(RDKafkaErrorCode::Authentication) => {

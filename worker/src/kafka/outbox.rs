@@ -108,13 +108,14 @@ impl<'a> Outbox<'a> {
         (self.sent, self.one_by_one) = (0, false);
     }
 
-    pub fn settle(&mut self) -> Result<Receipt, Holdup> {
+    /// Calls `meanwhile` again and again while Kafka keeps it waiting.
+    pub fn settle(&mut self, meanwhile: &mut dyn FnMut()) -> Result<Receipt, Holdup> {
         loop {
             let mut unsendable = None;
             while self.sent < self.letters.len() && unsendable.is_none() && !self.awaits_answer {
                 unsendable = self.send_next()?;
             }
-            let answers = self.await_answers()?;
+            let answers = self.await_answers(meanwhile)?;
             self.awaits_answer = false;
             let refusal = match answers {
                 Ok(receipt) => {
@@ -181,7 +182,7 @@ impl<'a> Outbox<'a> {
     }
 
     /// Waits through an outage, because a source's backout would make good messages look poisoned.
-    fn await_answers(&mut self) -> Result<Result<Receipt, Refusal>, Holdup> {
+    fn await_answers(&mut self, meanwhile: &mut dyn FnMut()) -> Result<Result<Receipt, Refusal>, Holdup> {
         let (context, topic) = (self.context, self.letters.last().map(|last| last.record.topic.clone()));
         self.producer()?;
         let producer = self.producer.as_mut().ok_or_else(gone)?;
@@ -209,6 +210,7 @@ impl<'a> Outbox<'a> {
                     context
                         .monitor
                         .waiting(Peer::Kafka, &producer.explain_delay(&topic.clone().unwrap_or_default()));
+                    meanwhile();
                 }
             }
         }

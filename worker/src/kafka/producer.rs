@@ -323,6 +323,7 @@ impl Producer {
         let taker = topic.map_or("Kafka".into(), |topic| format!("topic {topic}"));
         let fatal = self.native.client().fatal_error().map(|(cause, _)| cause);
         let cause = [Some(code), reported, fatal].into_iter().flatten().find(|code| !is_consequence(*code));
+        self.native.context().health.metrics().count_error(cause.unwrap_or(code));
         match cause.unwrap_or(code) {
             Code::MessageSizeTooLarge | Code::MessageBatchTooLarge => Refusal::TooLargeForTopic,
             code @ Code::InvalidRecord => Refusal::Invalid(format!(

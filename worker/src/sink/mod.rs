@@ -15,6 +15,7 @@ use mqferry_record::DataError;
 use pending::{Entry, Fate};
 use reader::{Fetched, Limits, Reader};
 
+use crate::clock;
 use crate::errors::{Attempt, Diversion};
 use crate::flow::Place;
 use crate::kafka::{Consumer, Outbox, SeenTopics, Share};
@@ -111,6 +112,7 @@ impl Transfer for Sink<'_> {
                     Err(Setback::wait(Peer::Kafka, Pace::Exactly(Duration::ZERO), cause))
                 })
             });
+        outlet.session.sample_depth();
         if !outlet.session.is_in_doubt() {
             self.session = Some(outlet);
         }
@@ -269,10 +271,14 @@ impl<'a> Sink<'a> {
             self.mq_seen_at = Instant::now();
         }
         let (mut backoff, mut first_refused_at) = (Backoff::QUEUE, None);
-        while self.await_dead_letters()? && !self.pending.is_empty() && !self.context.stop.is_requested() {
+        while self.await_dead_letters(&mut outlet.session)?
+            && !self.pending.is_empty()
+            && !self.context.stop.is_requested()
+        {
+            let complete_at = Instant::now();
             let (committed, refusal) = self.put(outlet, consumer)?;
             if committed > 0 {
-                self.let_go(committed);
+                self.let_go(committed, complete_at.elapsed());
                 backoff.reset();
             }
             let Some(error) = refusal else { break };
@@ -287,6 +293,7 @@ impl<'a> Sink<'a> {
                     if refused_for >= FULL_QUEUE_PATIENCE {
                         self.context.monitor.waiting(Peer::Mq, &error.to_string());
                     }
+                    outlet.session.sample_depth();
                     self.context.stop.sleep(backoff.next());
                 }
             }
@@ -298,10 +305,11 @@ impl<'a> Sink<'a> {
     }
 
     /// Lets go of the first `count` pending records, which MQ has committed or which need no put.
-    fn let_go(&mut self, count: usize) {
-        let (mut tally, mut topics) = (Tally::default(), BTreeMap::new());
+    fn let_go(&mut self, count: usize, commit: Duration) {
+        let (mut tally, mut topics, now) = (Tally::default(), BTreeMap::new(), clock::now_ms());
+        tally.commit = Some(commit);
         for entry in self.pending.drain(..count) {
-            entry.count(&mut tally);
+            entry.count(&mut tally, now);
             topics.entry(entry.position.topic).or_insert(entry.stored.topic);
         }
         topics.values().for_each(|topic| self.context.used_topic(&topic.to_str()));

@@ -48,9 +48,12 @@ impl Entry {
         )
     }
 
-    pub fn count(&self, tally: &mut Tally) {
+    pub fn count(&self, tally: &mut Tally, now_ms: i64) {
         match &self.fate {
-            Fate::Put(message, _) => tally.deliver(message.data.len()),
+            Fate::Put(message, _) => {
+                tally.deliver(message.data.len());
+                tally.note_latency(self.stored.timestamp, now_ms);
+            }
             Fate::AwaitingReceipt(_) => {}
             Fate::Done(diversion) => tally.divert(*diversion),
         }

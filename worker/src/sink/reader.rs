@@ -32,9 +32,13 @@ impl Reader {
         Self { ahead: VecDeque::new(), consumer }
     }
 
-    /// After an error, it must not be asked again.
+    /// After an error, it must not be asked again. Only a task that holds no record may wait.
     pub fn next(&mut self, wait: Duration) -> Option<Result<Fetched, Setback>> {
-        self.ahead.pop_front().or_else(|| poll(&self.consumer, wait))
+        if wait.is_zero() || !self.ahead.is_empty() {
+            return self.ahead.pop_front().or_else(|| poll(&self.consumer, wait));
+        }
+        self.consumer.note_holding(false);
+        poll(&self.consumer, wait).inspect(|_| self.consumer.note_holding(true))
     }
 
     /// Runs `work`, and meanwhile takes what has arrived.

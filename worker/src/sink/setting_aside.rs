@@ -5,6 +5,7 @@ use super::pending::Fate;
 use crate::errors::{Diversion, Tolerance};
 use crate::flow::Fault;
 use crate::kafka::Holdup;
+use crate::link::Session;
 use crate::task::Setback;
 
 impl Sink<'_> {
@@ -17,6 +18,7 @@ impl Sink<'_> {
     }
 
     pub(super) fn set_aside(&mut self, index: usize, fault: &Fault) {
+        self.context.monitor.metrics().count_error(fault);
         let entry = &mut self.pending[index];
         let payload = entry.stored.value.as_deref().unwrap_or_default();
         match self.spec.errors.judge(fault, entry.describe(), payload, self.context) {
@@ -32,9 +34,9 @@ impl Sink<'_> {
 
     /// Nothing pending is put, and no offset moves, before Kafka has the dead letters among it.
     /// `false` means that the task is stopping.
-    pub(super) fn await_dead_letters(&mut self) -> Result<bool, Setback> {
+    pub(super) fn await_dead_letters(&mut self, session: &mut Session) -> Result<bool, Setback> {
         while self.pending.iter().any(|entry| matches!(entry.fate, Fate::AwaitingReceipt(_))) {
-            match self.outbox.settle() {
+            match self.outbox.settle(&mut || session.sample_depth()) {
                 Ok(_receipt) => {
                     let awaiting = self
                         .pending

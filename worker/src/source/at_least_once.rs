@@ -1,5 +1,7 @@
 //! MQ is committed only after Kafka has acknowledged every record.
 
+use std::time::Instant;
+
 use mqferry_mq::Connection;
 
 use super::{Source, Trouble, Work};
@@ -26,6 +28,7 @@ impl Transfer for AtLeastOnce<'_> {
         }
         let mut work = self.work.take().map_or_else(|| self.connect(), Ok)?;
         let outcome = self.move_batch(&mut work);
+        work.session.sample_depth();
         if work.session.is_in_doubt() || matches!(outcome, Err(Trouble::Stopping)) {
             self.source.carrier.clear();
         } else {
@@ -60,10 +63,11 @@ impl<'a> AtLeastOnce<'a> {
         } else {
             self.source.resume(work)?;
         }
+        let complete_at = Instant::now();
         let Some((batch, _receipt)) = self.source.settle(work)? else { return Ok(()) };
         work.session.call(Connection::commit)?;
         batch.topics().iter().for_each(|topic| self.source.context.used_topic(topic));
-        self.source.context.monitor.moved(&batch.tally());
+        self.source.context.monitor.moved(&batch.tally(complete_at.elapsed()));
         Ok(())
     }
 }

@@ -1,10 +1,12 @@
 //! The messages got in one MQ unit of work, and what is to become of each.
 
 use std::collections::{BTreeSet, VecDeque};
+use std::time::Duration;
 
 use mqferry_mq::Message;
 use mqferry_record::Text;
 
+use crate::clock;
 use crate::errors::Diversion;
 use crate::metrics::Tally;
 
@@ -72,8 +74,18 @@ impl Batch {
         }
     }
 
-    pub fn tally(&self) -> Tally {
-        Self::tally_of(self.entries.iter())
+    /// For a batch that has just been committed, which took `commit`.
+    pub fn tally(&self, commit: Duration) -> Tally {
+        let (mut tally, now) = (Self::tally_of(self.entries.iter()), clock::now_ms());
+        self.put_times().for_each(|sent| tally.note_latency(sent, now));
+        tally.commit = Some(commit);
+        tally
+    }
+
+    /// Of the messages that have a record.
+    pub fn put_times(&self) -> impl Iterator<Item = Option<i64>> {
+        let delivered = self.entries.iter().filter(|entry| matches!(entry.fate, Fate::Record(_)));
+        delivered.map(|entry| entry.message.descriptor.put_time_ms())
     }
 
     /// For a batch whose records are counted later, when Kafka commits them.

@@ -18,7 +18,7 @@ pub(crate) trait Carrier {
     fn push(&mut self, tag: usize, record: Record);
     fn replace_refused(&mut self, tag: usize, record: Record);
     fn clear(&mut self);
-    fn settle(&mut self) -> Result<Self::Settled, Holdup>;
+    fn settle(&mut self, meanwhile: &mut dyn FnMut()) -> Result<Self::Settled, Holdup>;
 }
 
 impl Carrier for Outbox<'_> {
@@ -41,8 +41,8 @@ impl Carrier for Outbox<'_> {
         Outbox::clear(self);
     }
 
-    fn settle(&mut self) -> Result<Receipt, Holdup> {
-        Outbox::settle(self)
+    fn settle(&mut self, meanwhile: &mut dyn FnMut()) -> Result<Receipt, Holdup> {
+        Outbox::settle(self, meanwhile)
     }
 }
 
@@ -80,7 +80,7 @@ impl Carrier for Tray<'_> {
         self.passed.clear();
     }
 
-    fn settle(&mut self) -> Result<Self::Settled, Holdup> {
+    fn settle(&mut self, _: &mut dyn FnMut()) -> Result<Self::Settled, Holdup> {
         while let Some((_, record)) = self.unchecked.front() {
             match (self.limits.objection(record)?, self.unchecked.pop_front()) {
                 (Some(why), Some((tag, Record { topic, .. }))) => {

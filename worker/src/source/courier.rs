@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
+use std::time::Instant;
 
 use mqferry_delivery::peers::{Staged, Transactions};
 use mqferry_delivery::stored::{self, Batch, Directory, Stored};
@@ -9,6 +10,7 @@ use mqferry_delivery::{Slot, Stop, notes, source};
 use mqferry_record::DataError;
 use parking_lot::Mutex;
 
+use crate::clock;
 use crate::errors::{DeadLetterTopic, Diversion};
 use crate::exactly_once::{ExactlyOnce, Failure};
 use crate::flow::Place;
@@ -36,7 +38,7 @@ pub(crate) struct Courier {
     settings: ExactlyOnce,
     dead_letters: Option<DeadLetterTopic>,
     lessons: Arc<Mutex<Lessons>>,
-    context: Context,
+    pub(super) context: Context,
 }
 
 impl Courier {
@@ -66,10 +68,14 @@ impl Courier {
     }
 
     /// One transaction. After an error this courier is spent.
-    pub fn deliver(&mut self, batches: &[Staged<Batch>]) -> Result<(), Failure> {
-        let slot = self.slot;
+    /// Put times are not staged, so a batch that an earlier run left has none.
+    pub fn deliver(&mut self, batches: &[Staged<Batch>], put_times: &[Vec<i64>]) -> Result<(), Failure> {
+        let (slot, started) = (self.slot, Instant::now());
         source::send(self, slot, batches).inspect_err(|_| self.producer.try_to_abort())?;
         let (mut lessons, mut tally, mut topics) = (self.lessons.lock(), Tally::default(), BTreeSet::new());
+        let now = clock::now_ms();
+        put_times.iter().flatten().for_each(|sent| tally.note_latency(Some(*sent), now));
+        tally.commit = Some(started.elapsed());
         for Staged { last, batch } in batches {
             for (index, record) in batch.records.iter().enumerate() {
                 if record.is_dead_letter || lessons.refused.remove(&(slot, *last, index)).is_some() {
@@ -151,6 +157,10 @@ impl Courier {
                 }
                 None => (why, false),
             };
+            self.context
+                .monitor
+                .metrics()
+                .count_error(&Place::PRODUCE.fault(DataError::new(finding.0.clone())));
             self.record_for(staged, Some(&finding))?;
             let cause = format!(
                 "a record for topic {} is due for the dead-letter topic: {}",

@@ -12,9 +12,13 @@ use super::courier::Courier;
 use crate::exactly_once::Failure;
 use crate::task::Setback;
 
+/// Batches, and the put times of the messages in each.
+type Transaction = (Vec<Staged<Batch>>, Vec<Vec<i64>>);
+
 #[derive(Default)]
 struct State {
-    waiting: VecDeque<Staged<Batch>>,
+    /// Each with its messages' put times.
+    waiting: VecDeque<(Staged<Batch>, Vec<i64>)>,
     /// The last part, the records and the bytes of each batch that Kafka has not committed.
     unsent: VecDeque<(u64, usize, usize)>,
     reached: u64,
@@ -44,20 +48,20 @@ impl Dispatch {
     pub fn start(courier: Courier, reached: u64, backlog_until: u64) -> Result<Self, Setback> {
         let shared = Arc::new(Shared::default());
         *shared.state.lock() = State { reached, backlog_until, ..State::default() };
-        let (dispatch, span) = (Self(shared.clone()), tracing::Span::current());
+        let (dispatch, monitor) = (Self(shared.clone()), courier.context.monitor.clone());
         let thread = std::thread::Builder::new().name("kafka-sender".into());
-        let spawned = thread.spawn(move || span.in_scope(|| shared.serve(courier)));
+        let spawned = thread.spawn(move || monitor.on_own_thread(|| shared.serve(courier)));
         spawned
             .map_err(|error| Setback::Fail(format!("A thread of the task could not be started: {error}")))?;
         Ok(dispatch)
     }
 
-    pub fn push(&self, staged: Staged<Batch>) {
+    pub fn push(&self, staged: Staged<Batch>, put_times: Vec<i64>) {
         let records = &staged.batch.records;
         let bytes = records.iter().map(size_of_data).sum();
         let mut state = self.0.state.lock();
         state.unsent.push_back((staged.last, records.len(), bytes));
-        state.waiting.push_back(staged);
+        state.waiting.push_back((staged, put_times));
         self.0.changed.notify_all();
     }
 
@@ -112,9 +116,10 @@ impl Drop for Dispatch {
 
 impl Shared {
     fn serve(&self, mut courier: Courier) {
-        while let Some(batches) = self.next_transaction(&courier) {
-            let outcome =
-                std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| courier.deliver(&batches)));
+        while let Some((batches, put_times)) = self.next_transaction(&courier) {
+            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| {
+                courier.deliver(&batches, &put_times)
+            }));
             let bug = || Err(Setback::Fail("A bug in mqferry ended the task; see the log".into()).into());
             let mut state = self.state.lock();
             match outcome.unwrap_or_else(|_| bug()) {
@@ -130,7 +135,7 @@ impl Shared {
     }
 
     /// All that is waiting, so that a slow commit makes the next one larger.
-    fn next_transaction(&self, courier: &Courier) -> Option<Vec<Staged<Batch>>> {
+    fn next_transaction(&self, courier: &Courier) -> Option<Transaction> {
         let mut state = self.state.lock();
         let is_idle =
             |state: &mut State| state.waiting.is_empty() && !state.is_closed && state.failure.is_none();

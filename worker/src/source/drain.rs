@@ -66,7 +66,7 @@ impl<'a> Couriers<'a> {
             let records = backlog.iter_mut().flat_map(|staged| &mut staged.batch.records);
             records.filter(|record| !record.is_dead_letter).for_each(|record| record.topic.clone_from(topic));
         }
-        backlog.chunks(1).try_for_each(|batch| courier.deliver(batch))?;
+        backlog.chunks(1).try_for_each(|batch| courier.deliver(batch, &[]))?;
         custody.give_up(queue, staged)?;
         Ok(backlog.iter().map(|staged| staged.batch.records.len()).sum())
     }

@@ -267,7 +267,7 @@ impl<'a, C: Carrier> Source<'a, C> {
     /// Covers every record of the batch, or every one ahead of its blocker.
     fn await_carrier(&mut self, work: &mut Work) -> Result<C::Settled, Trouble> {
         loop {
-            let (index, topic, why) = match self.carrier.settle() {
+            let (index, topic, why) = match self.carrier.settle(&mut || work.session.sample_depth()) {
                 Ok(settled) => return Ok(settled),
                 Err(Holdup::Setback(setback)) => return Err(setback.into()),
                 Err(Holdup::Stopping) => return Err(Trouble::Stopping),

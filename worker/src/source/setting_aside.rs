@@ -18,6 +18,7 @@ impl<C> Source<'_, C> {
         index: usize,
         fault: &Fault,
     ) -> Result<Option<Record>, Trouble> {
+        self.context.monitor.metrics().count_error(fault);
         if matches!(self.spec.errors.tolerance, Tolerance::Skip) && self.has_backout_queue(work)? {
             return self.treat_as_poison(work, index, fault.to_string()).map(|()| None);
         }

@@ -75,6 +75,7 @@ impl Transfer for Staging<'_> {
         }
         let outcome = self.run.take().map_or_else(|| self.take_over(), Ok).and_then(|mut run| {
             let outcome = self.move_batch(&mut run);
+            run.work.session.sample_depth();
             self.unsent_records = run.dispatch.unsent_records();
             if outcome.is_ok() && !run.work.session.is_in_doubt() {
                 self.run = Some(run);
@@ -169,7 +170,7 @@ impl<'a> Staging<'a> {
             self.couriers.take_over(&mut shelf.on(&mut session), &mut self.ledger, token, successor)?;
         self.standing = Standing::Owner;
         let dispatch = Dispatch::start(courier, reached, custody.token().staged).map_err(halt)?;
-        courier::decode(backlog)?.into_iter().for_each(|staged| dispatch.push(staged));
+        courier::decode(backlog)?.into_iter().for_each(|staged| dispatch.push(staged, Vec::new()));
         self.sweep(&mut session, &mut shelf, &directory)?;
 
         let queues =
@@ -302,7 +303,9 @@ impl<'a> Staging<'a> {
         let mut queue = run.shelf.on(&mut run.work.session);
         match run.custody.commit(&mut queue, held, run.dispatch.reached(), data) {
             Ok(_) if staged.records.is_empty() => {}
-            Ok(last) => run.dispatch.push(Staged { last, batch: staged }),
+            Ok(last) => {
+                run.dispatch.push(Staged { last, batch: staged }, batch.put_times().flatten().collect())
+            }
             Err(Halt::Peer(Failure::Mq(error)))
                 if error.remedy() == Remedy::CommitFirst && batch.entries.len() > 1 =>
             {

@@ -37,6 +37,13 @@ pub struct TaskId {
     pub task: u32,
 }
 
+impl TaskId {
+    /// Names the task on each log line in it, whatever the log's level.
+    pub fn span(&self) -> tracing::Span {
+        tracing::error_span!(parent: None, "task", connector = %self.connector, task = self.task)
+    }
+}
+
 impl fmt::Display for TaskId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}-{}", self.connector, self.task)
@@ -148,7 +155,7 @@ pub(crate) fn in_parallel(
     }
     let run = || {
         let _also_in_a_panic = StopsAll(&context.stop);
-        context.monitor.span().in_scope(&work)
+        context.monitor.on_own_thread(&work)
     };
     std::thread::scope(|scope| {
         let spawn = |_| thread("task").spawn_scoped(scope, run);
@@ -180,8 +187,7 @@ impl TaskHandle {
             (context.stop.clone(), context.monitor.clone(), oneshot::channel());
         let run = move || {
             let _until_the_thread_ends: oneshot::Sender<()> = running;
-            let outcome =
-                context.monitor.span().in_scope(|| catch_unwind(AssertUnwindSafe(|| work(&context))));
+            let outcome = context.monitor.on_own_thread(|| catch_unwind(AssertUnwindSafe(|| work(&context))));
             let outcome =
                 outcome.unwrap_or_else(|_| Err("A bug in mqferry ended the task; see the log".into()));
             context.monitor.ended(outcome.err());

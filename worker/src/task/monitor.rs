@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use mqferry_mq::MqError;
 use parking_lot::Mutex;
 use tracing::{Span, debug, error, info, warn};
 
@@ -36,6 +37,7 @@ struct State {
     logged: bool,
     budget: LogBudget,
     bad_message_budget: LogBudget,
+    has_noted_unknown_depth: bool,
     ended: bool,
 }
 
@@ -50,6 +52,7 @@ impl Monitor {
             logged: false,
             budget: LogBudget::new(now),
             bad_message_budget: LogBudget::new(now),
+            has_noted_unknown_depth: false,
             ended: false,
         };
         Self {
@@ -68,8 +71,14 @@ impl Monitor {
         self.secrets.get().map_or_else(|| topic.into(), |secrets| secrets.hide_in_topic(topic))
     }
 
-    pub fn span(&self) -> &Span {
-        &self.span
+    pub fn metrics(&self) -> &TaskMetrics {
+        &self.metrics
+    }
+
+    /// For a thread that is the task's until it ends. Its log lines and its Kafka clients are the task's.
+    pub fn on_own_thread<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.metrics.claim_thread();
+        self.span.in_scope(work)
     }
 
     /// From now on, these stay out of the status and the log.
@@ -96,6 +105,12 @@ impl Monitor {
         }
     }
 
+    pub fn note_unknown_depth(&self, cause: &MqError) {
+        if !std::mem::replace(&mut self.state.lock().has_noted_unknown_depth, true) {
+            info!("The queue's depth is not in the metrics: {}", self.hide(&cause.to_string()));
+        }
+    }
+
     pub fn moved(&self, tally: &Tally) {
         debug!("Moved {} messages, {} bytes", tally.messages, tally.bytes);
         self.metrics.moved(tally);
@@ -116,7 +131,11 @@ impl Monitor {
     fn wait_locked(&self, state: &mut State, peer: Peer, cause: &str) {
         let is_new = state.waiting.as_ref().is_none_or(|(old_peer, old)| *old_peer != peer || old != cause);
         let now = Instant::now();
-        if state.ended || !(is_new || now - state.logged_at >= REMINDER_INTERVAL) {
+        if state.ended {
+            return;
+        }
+        self.metrics.set_waiting(Some(peer));
+        if !is_new && now - state.logged_at < REMINDER_INTERVAL {
             return;
         }
         let text = format!("Waiting for {peer}: {}", self.hide(cause));
@@ -126,7 +145,6 @@ impl Monitor {
         }
         if is_new {
             state.waiting = Some((peer, cause.into()));
-            self.metrics.set_waiting(Some(peer));
             self.show(state);
         }
     }
@@ -168,7 +186,7 @@ impl Monitor {
 
     pub fn ended(&self, failure: Option<String>) {
         self.state.lock().ended = true;
-        self.metrics.set_waiting(None);
+        self.metrics.ended(failure.is_some());
         if let Some(cause) = failure.map(|cause| self.hide(&cause)) {
             error!(parent: &self.span, "Task failed: {cause}");
             (self.report)(Report::Failed(cause));

@@ -42,10 +42,14 @@ impl Watched {
     fn check(&mut self) -> bool {
         let Some(monitor) = self.monitor.upgrade() else { return false };
         let call = monitor.current_mq_call();
+        let was_silent = self.rounds >= SILENT_ROUNDS;
         self.rounds = if call.is_some() && call == self.call { self.rounds + 1 } else { 0 };
         self.call = call;
         if self.rounds == SILENT_ROUNDS {
             monitor.mq_is_silent();
+        }
+        if was_silent != (self.rounds >= SILENT_ROUNDS) {
+            monitor.metrics().set_mq_silent(!was_silent);
         }
         true
     }

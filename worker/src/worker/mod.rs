@@ -1,10 +1,12 @@
 //! What all the tasks of one process share, and how one is started.
 
+mod lookout;
 mod state;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use lookout::{Lookout, Scraper};
 use mqferry_client::Trial;
 use mqferry_mq::{Endpoint, Mqi, Transport};
 use prometheus::Registry;
@@ -37,6 +39,7 @@ struct Shared {
     defaults: WorkerDefaults,
     mqi: MqiSource,
     metrics: Metrics,
+    lookout: Lookout,
     logins: Logins,
     descriptors: Descriptors,
     budget: Budget,
@@ -46,17 +49,19 @@ struct Shared {
 
 impl Worker {
     pub fn new(defaults: WorkerDefaults, mqi: MqiSource, registry: &Registry) -> std::io::Result<Self> {
-        let metrics = Metrics::register(registry).map_err(std::io::Error::other)?;
-        Ok(Self(Arc::new(Shared {
+        let shared = Arc::new(Shared {
             budget: Budget::new(defaults.memory_budget()),
             defaults,
             mqi,
-            metrics,
+            metrics: Metrics::default(),
+            lookout: Lookout::default(),
             logins: Logins::default(),
             descriptors: Descriptors::default(),
             watchdog: Watchdog::start()?,
             topic_observer: OnceLock::new(),
-        })))
+        });
+        registry.register(Box::new(Scraper(Arc::downgrade(&shared)))).map_err(std::io::Error::other)?;
+        Ok(Self(shared))
     }
 
     pub fn validate(&self, config: &Config) -> Result<Validated, Invalid> {
@@ -75,11 +80,12 @@ impl Worker {
         report: impl Fn(Report) + Send + Sync + 'static,
         confirmation: Confirmation,
     ) -> TaskHandle {
-        let span = tracing::error_span!("task", connector = %id.connector, task = id.task);
-        let monitor = Arc::new(Monitor::new(Box::new(report), self.0.metrics.for_task(&id), span));
+        let (metrics, config) = (self.0.metrics.for_task(&id), Arc::new(config.clone()));
+        metrics.started(config.clone());
+        let monitor = Arc::new(Monitor::new(Box::new(report), metrics, id.span()));
         self.0.watchdog.watch(&monitor);
         let context = Context::new(id, monitor, self.0.topic_observer.get().cloned(), confirmation);
-        let (worker, config) = (self.clone(), config.clone());
+        let worker = self.clone();
         TaskHandle::spawn(context, move |context| worker.run(&config, context))
     }
 
@@ -88,9 +94,15 @@ impl Worker {
         self.0.topic_observer.get_or_init(|| observer);
     }
 
+    /// Gives metrics to a task that is this worker's, and does not run.
+    pub fn note_paused(&self, id: &TaskId, config: &Config) {
+        self.0.metrics.for_task(id).paused(Arc::new(config.clone()));
+    }
+
     /// Drops the metrics of a task that is gone for good.
     pub fn forget(&self, id: &TaskId) {
         self.0.metrics.forget(id);
+        self.0.lookout.forget(&id.connector);
     }
 
     fn reread<'a>(&'a self, config: &'a Config, endpoint: &'a Endpoint, context: &'a Context) -> Reread<'a> {
@@ -109,8 +121,9 @@ impl Worker {
 
     fn run(&self, config: &Config, context: &Context) -> Result<(), String> {
         // Again, because the worker's settings and the providers' values may have changed since it was stored.
-        let Validated { tasks, spec, secrets, .. } =
-            self.validate(config).map_err(|invalid| invalid.to_string())?;
+        let validated = self.validate(config).map_err(|invalid| invalid.to_string())?;
+        context.monitor.metrics().set_direction(validated.direction());
+        let Validated { tasks, spec, secrets, .. } = validated;
         context.monitor.keep_secret(secrets);
         let Some(_allowance) = self.0.descriptors.allow(context) else { return Ok(()) };
         let (mqi, share) = ((self.0.mqi)()?, Share { task: context.id.task, tasks });

@@ -3,14 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use prometheus::Registry;
-
 use super::Worker;
 use crate::config::{Config, Validated};
 use crate::exactly_once::Role;
 use crate::exactly_once::operator::{Drain, Operator};
 use crate::kafka::{OffsetError, OffsetRequest, SinkOffsets, offsets};
-use crate::metrics::Metrics;
+use crate::metrics::TaskMetrics;
 use crate::spec::Spec;
 use crate::task::{Context, Monitor, TaskId};
 
@@ -66,7 +64,7 @@ impl Worker {
         let settings = spec.exactly_once().ok_or("it has no state queue, and delivers at least once")?;
         let id = TaskId { connector: config.get("name").cloned().unwrap_or_default(), task: 0 };
         // No series may appear for a task that does not exist.
-        let metrics = Metrics::register(&Registry::new()).map_err(|error| error.to_string())?.for_task(&id);
+        let metrics = TaskMetrics::default();
         let span = tracing::error_span!("state", connector = %id.connector);
         let monitor = Arc::new(Monitor::new(Box::new(drop), metrics, span.clone()));
         monitor.keep_secret(secrets);

@@ -97,6 +97,13 @@ fn without_a_quorum_messages_move_and_reads_are_answered_but_writes_get_503() {
     fleet.start(0..3);
     let source = fleet[0].rest.create(&route.source(json!({"tasks.max": 3})));
     wait::until("three readers", || route.status(), |status| status.open_input == 3);
+    let sum = |name| (0..3).filter_map(|place| fleet[place].rest.metric(name, &[])).sum::<f64>();
+    let names = [
+        "kafka_connect_worker_connector_count",
+        "kafka_connect_worker_task_count",
+        "mqferry_cluster_is_leader",
+    ];
+    wait::until("each to be counted once", || names.map(sum), |sums| *sums == [1., 3., 1.]);
     fleet.stop("KILL", 1..3);
 
     let rest = fleet[0].rest.clone();
@@ -104,7 +111,10 @@ fn without_a_quorum_messages_move_and_reads_are_answered_but_writes_get_503() {
     let refusal = rest.send("PUT", &format!("/connectors/{source}/pause"), "").expect(503).json();
     assert!(refusal["message"].as_str().unwrap().contains("majority of the voters"), "{refusal}");
     assert_eq!(rest.get("/connectors"), json!([source]));
-    assert_eq!(rest.get("/health")["status"], "healthy");
+    for probe in ["/health", "/health/live", "/health/ready"] {
+        assert_eq!(rest.get(probe)["status"], "healthy");
+    }
+    assert_eq!(rest.metric("mqferry_cluster_has_leader", &[]), Some(0.));
     route.put(0..100);
     route.wait_until_empty();
 

@@ -38,7 +38,9 @@ fn only_health_is_served_without_a_right_login() {
     for path in ["/", "/metrics", "/cluster", "/admin/loggers", "/absent", "/health/../connectors"] {
         server.curl(&format!("GET {path}"), &[]).expect(401);
     }
-    server.curl("GET /health", &[]).expect(200);
+    for probe in ["/health", "/health/live", "/health/ready"] {
+        server.curl(&format!("GET {probe}"), &[]).expect(200);
+    }
     Server::start(&format!("{BOTH}\nrest.auth.metrics.public=true"), FILES)
         .curl("GET /metrics", &[])
         .expect(200);

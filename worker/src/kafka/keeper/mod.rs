@@ -3,10 +3,12 @@
 //! Those calls block for seconds while Kafka is away, and the task must stay free to stop.
 
 mod discovery;
+mod lag;
 mod sightings;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use mqferry_delivery::sink::{Sighting, Stamp};
@@ -70,6 +72,7 @@ struct Shared {
     changed: Condvar,
     /// Each topic's number, from before any of it is assigned.
     numbers: RwLock<HashMap<String, usize>>,
+    is_holding: AtomicBool,
 }
 
 impl Shared {
@@ -120,6 +123,7 @@ impl Keeper {
             seen,
             has_markers,
             owned: Offsets::new(),
+            lag: lag::LagGauge::default(),
         };
         let span = tracing::Span::current();
         std::thread::Builder::new()
@@ -187,6 +191,7 @@ struct Duties {
     id_timeout: Duration,
     /// The assigned partitions, with their committed offsets.
     owned: Offsets,
+    lag: lag::LagGauge,
 }
 
 struct Followed {
@@ -219,7 +224,7 @@ impl Duties {
                 let mut state = self.shared.state.lock();
                 let idle =
                     |state: &mut State| !state.closing && !state.check_soon && state.uncommitted.is_empty();
-                self.shared.changed.wait_while_until(&mut state, idle, discovery_due);
+                self.shared.changed.wait_while_until(&mut state, idle, self.lag.due_or(discovery_due));
                 (state.closing, std::mem::take(&mut state.check_soon))
             };
             let renew = Instant::now() >= renewal_due;
@@ -243,6 +248,7 @@ impl Duties {
                 discovery_due =
                     Instant::now() + undiscovered.as_ref().map_or(DISCOVERY_INTERVAL, |_| backoff.next());
             }
+            self.measure_lag(undiscovered.is_none());
             let pause = if committed.is_ok() { COMMIT_INTERVAL } else { REQUEST_TIMEOUT / 5 };
             let mut state = self.shared.state.lock();
             state.hindrance = undiscovered.clone().or(committed.err());
@@ -346,6 +352,7 @@ impl Duties {
             }
         }
         requests::commit(self.native.client(), &list, REQUEST_TIMEOUT).map_err(|code| {
+            self.native.context().metrics().count_error(code);
             if !matches!(code, Code::UnknownMemberId | Code::IllegalGeneration | Code::RebalanceInProgress) {
                 return self.explain(&KafkaError::ConsumerCommit(code));
             }
