@@ -6,7 +6,7 @@ use crate::prometheus::{Prometheus, list, shortened};
 
 /// As Grafana would fill them in, for our dashboard and for Strimzi's.
 const VARIABLES: [(&str, &str); 6] = [
-    ("$__rate_interval", "30m"),
+    ("$__rate_interval", "60m"),
     ("$namespace", ".*"),
     ("$job", ".*"),
     ("$connector", ".*"),

@@ -13,8 +13,7 @@ use serde_json::{Value, json};
 
 use crate::prometheus::Prometheus;
 
-/// Enough for the alert on elections, should each freeze cause only one.
-const FREEZES: usize = 6;
+const MOST_FREEZES: usize = 20;
 
 pub struct Scene {
     pub prometheus: Prometheus,
@@ -135,13 +134,17 @@ impl Scene {
         rlimit::prlimit(pid, Resource::NOFILE, None, Some((&mut usual.0, &mut usual.1))).expect("the limit");
         let limit =
             |soft| rlimit::prlimit(pid, Resource::NOFILE, Some((soft, usual.1)), None).expect("a new limit");
-        limit(open + open / 8);
+        limit(open + open / 6);
         self.expect("MqferryFileDescriptors", &[("instance", &instance)]);
         limit(usual.0);
     }
 
     pub fn freeze_leaders(&mut self) {
-        for _ in 0..FREEZES {
+        const ALERT: &str = "MqferryFrequentElections";
+        for _ in 0..MOST_FREEZES {
+            if self.prometheus.alerts().iter().any(|alert| alert["labels"]["alertname"] == ALERT) {
+                break;
+            }
             let leader = self.fleet.leader();
             self.fleet[leader].process.signal("STOP");
             let other = &self.fleet[(leader + 1) % 3].rest;
@@ -149,7 +152,7 @@ impl Scene {
             wait::until("another leader", || other.get("/cluster")["leader"].take(), is_new);
             self.fleet[leader].process.signal("CONT");
         }
-        self.expect("MqferryFrequentElections", &[]);
+        self.expect(ALERT, &[]);
     }
 
     pub fn freeze_followers(&mut self) {

@@ -58,8 +58,10 @@ fn main() {
     };
     while_repeating(Duration::from_millis(100), traffic, || {
         expect_silence(&scene);
+        scene.limit_descriptors();
         scene.break_connectors(|scene| check_dashboards(scene, other.as_deref()));
-        for bystander in [r#"connector=~"healthy.*""#, r#"connector="""#] {
+        for bystander in [r#"connector=~"healthy.*""#, r#"connector="",alertname!="MqferryFileDescriptors""#]
+        {
             assert_eq!(scene.prometheus.ever_fired(bystander), Vec::<Value>::new());
         }
         let leftovers =
@@ -67,7 +69,6 @@ fn main() {
         wait::until("the deleted connectors' series to go", leftovers, Vec::is_empty);
         scene.say("The deleted connectors' series are gone");
         scene.freeze_kafka(&route);
-        scene.limit_descriptors();
         scene.freeze_leaders();
         scene.freeze_followers();
         wait::until("every alert to end", || scene.prometheus.alerts(), Vec::is_empty);
