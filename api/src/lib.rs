@@ -1,7 +1,9 @@
 //! Kafka Connect's REST routes. `docs/rest.md` lists them.
 
+mod activity;
 mod cluster;
 mod connectors;
+mod console;
 mod error;
 mod extract;
 mod lifecycle;

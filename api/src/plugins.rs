@@ -7,6 +7,7 @@ use mqferry_control::{Control, Direction, KeyDefinition, PLUGIN_VERSION, Plugin,
 
 use crate::error::{ApiError, ApiResult};
 use crate::extract::{InPath, JsonBody, Options};
+use crate::security::session::Session;
 use crate::{shapes, version_range};
 
 pub(crate) async fn list(options: Options) -> Json<Vec<PluginInfo>> {
@@ -53,15 +54,20 @@ pub(crate) async fn definitions(
 pub(crate) async fn validate(
     State(control): State<Control>,
     InPath(plugin): InPath<String>,
-    JsonBody(body): JsonBody<ConfigBody>,
+    session: Session,
+    JsonBody(mut body): JsonBody<ConfigBody>,
 ) -> ApiResult<Json<Validation>> {
+    let unmasked = session.unmask(&control, &mut body);
     let config = shapes::patch(body);
     let class = config.get("connector.class").cloned().flatten();
     if let Some(class) = class.as_ref().filter(|class| !stem(class).ends_with(stem(&plugin))) {
         let message = format!("Included connector type {class} does not match request type {plugin}");
         return Err(ApiError::bad_request(message));
     }
-    let keys = control.review(&config)?;
+    let mut keys = control.review(&config)?;
+    for ReviewedKey { definition, value, errors } in &mut keys {
+        value.iter_mut().chain(errors).for_each(|text| unmasked.mask_again(&definition.name, text));
+    }
     let mut groups: Vec<String> =
         keys.iter().filter_map(|key| Some(key.definition.group?.0.into())).collect();
     groups.dedup();

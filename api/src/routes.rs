@@ -10,8 +10,10 @@ use tower::ServiceExt;
 
 use crate::error::ApiError;
 use crate::extract::MAX_BODY_BYTES;
+use crate::security::session;
 use crate::{
-    ApiSettings, cluster, connectors, lifecycle, loggers, offsets, openapi, plugins, topics, trial, worker,
+    ApiSettings, activity, cluster, connectors, console, lifecycle, loggers, offsets, openapi, plugins,
+    topics, trial, worker,
 };
 
 pub fn router(control: Control, settings: ApiSettings) -> Router {
@@ -43,11 +45,15 @@ pub fn router(control: Control, settings: ApiSettings) -> Router {
         .route("/connector-plugins", get(plugins::list))
         .route("/connector-plugins/{plugin}/config", get(plugins::definitions))
         .route("/connector-plugins/{plugin}/config/validate", put(plugins::validate))
+        .route("/console", get(console::redirect))
+        .route("/console/{file}", get(console::file))
+        .route("/session", get(session::describe))
         .route("/try", post(trial::run))
         .route("/health", get(cluster::health))
         .route("/health/live", get(worker::live))
         .route("/health/ready", get(worker::ready))
         .route("/cluster", get(cluster::status))
+        .route("/cluster/activity", get(activity::gather))
         .route("/cluster/backup", get(cluster::backup))
         .route(
             "/cluster/restore",
@@ -71,6 +77,9 @@ fn trim_trailing_slashes(mut request: Request) -> Request {
 }
 
 fn without_trailing_slashes(uri: &Uri) -> Option<Uri> {
+    if uri.path() == "/console/" {
+        return Some(Uri::from_static("/console/index.html"));
+    }
     let path = uri.path().strip_suffix('/')?.trim_matches('/');
     let query = uri.query().map(|query| format!("?{query}")).unwrap_or_default();
     format!("/{path}{query}").parse().ok()

@@ -64,7 +64,7 @@ fn connector_type(kind: ConnectorKind) -> rest::ConnectorType {
     }
 }
 
-fn state(state: RunState) -> rest::State {
+pub(crate) fn state(state: RunState) -> rest::State {
     match state {
         RunState::Unassigned => rest::State::Unassigned,
         RunState::Restarting => rest::State::Restarting,

@@ -8,12 +8,15 @@ use mqferry_control::{Control, Sample};
 
 use crate::error::{ApiError, ApiResult};
 use crate::extract::JsonBody;
+use crate::security::session::Session;
 use crate::shapes;
 
 pub(crate) async fn run(
     State(control): State<Control>,
-    JsonBody(request): JsonBody<TrialRequest>,
+    session: Session,
+    JsonBody(mut request): JsonBody<TrialRequest>,
 ) -> ApiResult<Json<Trial>> {
+    session.unmask(&control, &mut request.config);
     let headers = request.headers.into_iter().map(|(name, value)| Ok((name, bytes(value, "headers")?)));
     let sample = Sample {
         is_bytes: matches!(request.value, Some(Payload::Binary { .. })),

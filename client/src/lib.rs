@@ -1,5 +1,6 @@
 //! Kafka Connect's REST shapes, and the files that users keep its configuration in.
 
+mod activity;
 mod cluster;
 mod connector_file;
 mod http;
@@ -8,6 +9,7 @@ mod responses;
 mod text_file;
 mod trial;
 
+pub use activity::{Activity, TaskActivity, Trouble, WorkerAnswer};
 pub use cluster::{ClusterMember, ClusterStatus, Restored};
 pub use connector_file::ConnectorFile;
 pub use http::{Client, ClientError, ClientSettings, Credentials, is_loopback};

@@ -81,6 +81,7 @@ impl Member {
                     raft.install_full_snapshot(load_vote(install.vote.unwrap_or_default()), snapshot);
                 Answer::Installed(store_vote(&installed.await.map_err(text)?.vote))
             }
+            Call::Activity(_) => Answer::Activity(self.own_activity().await?),
             Call::TransferLeader(transfer) => {
                 let (vote, last_log) =
                     (load_vote(transfer.vote.unwrap_or_default()), transfer.last_log.map(load_log_id));

@@ -8,6 +8,7 @@
 //!
 //! No openraft type leaves this crate, or reaches the disk or the network.
 
+mod activity;
 mod attendance;
 mod backup;
 mod calls;
@@ -35,6 +36,7 @@ mod test_support;
 mod tests;
 mod vitals;
 
+pub use activity::ActivitySource;
 pub use backup::{Backup, SavedConnector};
 pub use charter::CharterTopic;
 pub use cluster::Cluster;

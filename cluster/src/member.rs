@@ -1,7 +1,7 @@
 //! What the parts of one running member share.
 
 use std::io;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use mqferry_proto::{Identity, Peer};
 use parking_lot::Mutex;
@@ -16,7 +16,7 @@ use crate::seat::Seat;
 use crate::settings::IN_TOUCH;
 use crate::steward::Steward;
 use crate::storage::{SUPERSEDED, Store};
-use crate::{Backup, MemberId, State, Timeouts, random_id};
+use crate::{ActivitySource, Backup, MemberId, State, Timeouts, random_id};
 
 /// The settings that are left once the store and the network are open.
 pub(crate) struct Setup {
@@ -52,6 +52,7 @@ pub(crate) struct Member {
     pub moving: tokio::sync::Mutex<()>,
     /// The clusters that the charter last showed as replaced. Their members may not know it yet.
     pub replaced: Mutex<Vec<String>>,
+    pub activity: OnceLock<ActivitySource>,
     /// When a leader was last in touch, or else when the seat was taken.
     led_at: Mutex<Instant>,
     /// What keeps this worker from joining.
@@ -74,6 +75,7 @@ impl Member {
             steward: tokio::sync::Mutex::default(),
             moving: tokio::sync::Mutex::default(),
             replaced: Mutex::default(),
+            activity: OnceLock::new(),
             led_at: Mutex::new(Instant::now()),
             hindrance: Mutex::default(),
         }))

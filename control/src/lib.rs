@@ -5,6 +5,7 @@
 //! the task through the [`Runner`], and the reporter commits what became of it.
 
 mod active_topics;
+mod activity;
 mod auto_restart;
 mod control;
 mod error;
@@ -24,11 +25,13 @@ mod supervisor;
 #[cfg(test)]
 mod tests;
 mod trial;
+mod trouble;
 mod validation;
 mod view;
 mod worker_runner;
 
 pub use active_topics::{ActiveTopics, TopicTracking};
+pub use activity::{ClusterActivity, TaskActivity, WorkerAnswer};
 pub use auto_restart::AutoRestart;
 pub use control::{ConfigPatch, Control, RestartOptions, Saved};
 pub use error::ControlError;
@@ -42,4 +45,5 @@ pub use runner::{
     Config, Confirmation, Invalid, OffsetError, OffsetRequest, Partition, Plan, Problem, Runner, RunningTask,
     SinkOffsets, SourceRequest, TaskId, TaskReport, TopicObserver,
 };
+pub use trouble::{Trouble, TroubleKind};
 pub use view::{ConnectorInfo, ConnectorSummary, RunState, TaskSummary};

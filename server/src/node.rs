@@ -49,6 +49,7 @@ impl Node {
         let topics = ActiveTopics::start(cluster.clone(), &*runner, settings.topic_tracking);
         let loggers = Loggers::start(cluster.clone(), logging::starting_levels()?, Box::new(logging::apply));
         let control = Control::start(cluster.clone(), runner, settings.auto_restart);
+        control.share_activity(registry.clone());
         let scraped = control.clone();
         let api = ApiSettings {
             commit: option_env!("MQFERRY_COMMIT").unwrap_or(concat!("v", env!("CARGO_PKG_VERSION"))).into(),

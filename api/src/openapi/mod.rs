@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 /// The reply or request is plain text.
 const TEXT: &str = "text";
+/// The reply is a file, of any media type.
+const FILE: &str = "file";
 /// The reply has no body.
 const EMPTY: &str = "";
 
@@ -82,6 +84,7 @@ impl Operation {
 fn content(body: &str) -> Value {
     match body {
         TEXT => json!({"text/plain": {"schema": {"type": "string"}}}),
+        FILE => json!({"*/*": {"schema": {"type": "string"}}}),
         name => json!({"application/json": {"schema": schemas::named(name)}}),
     }
 }

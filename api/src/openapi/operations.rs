@@ -1,6 +1,6 @@
 //! Every route, as the OpenAPI document describes it.
 
-use super::{EMPTY, Operation, TEXT};
+use super::{EMPTY, FILE, Operation, TEXT};
 
 pub(super) const ALL: &[Operation] = &[
     Operation::new("serverInfo", "GET /", "The version, and Kafka's cluster id")
@@ -123,6 +123,15 @@ pub(super) const ALL: &[Operation] = &[
     .fails(&[404]),
     Operation::new("getCluster", "GET /cluster", "The members, their roles and their tasks")
         .gives(&[(200, "Cluster")]),
+    Operation::new("getActivity", "GET /cluster/activity", "Every task's figures, errors and cures")
+        .gives(&[(200, "Activity")]),
+    Operation::new("getSession", "GET /session", "Who is logged in, and in which role")
+        .gives(&[(200, "Session")]),
+    Operation::new("openConsole", "GET /console", "Leads to the console's page, /console/")
+        .gives(&[(307, EMPTY)]),
+    Operation::new("getConsoleFile", "GET /console/{file}", "A page, script or style of the console")
+        .gives(&[(200, FILE)])
+        .fails(&[404]),
     Operation::new("backUp", "GET /cluster/backup", "Every connector, for a restore")
         .gives(&[(200, "Backup")])
         .fails(&[503]),

@@ -32,6 +32,7 @@ fn word(words: &[&str]) -> Value {
 pub(super) fn bodies() -> Map<String, Value> {
     let [text, integer, flag] = ["string", "integer", "boolean"].map(|kind| json!({"type": kind}));
     let text_or_null = json!({"type": ["string", "null"]});
+    let figure = json!({"type": ["integer", "null"]});
     let scalar = json!({"type": ["string", "number", "boolean", "null"]});
     let fields_or_null = json!({"type": ["object", "null"], "additionalProperties": scalar});
     let (texts, kind) = (list(&text), word(&["source", "sink"]));
@@ -159,6 +160,32 @@ pub(super) fn bodies() -> Map<String, Value> {
             object(
                 json!({"name": text, "config": named("Config"), "initial_state": word(&["RUNNING", "PAUSED", "STOPPED"])}),
             ),
+        ),
+        (
+            "Activity",
+            object(json!({
+                "workers": list(&object(json!({"worker_id": text, "time_ms": figure, "error": text_or_null}))),
+                "tasks": list(&named("TaskActivity")),
+            })),
+        ),
+        (
+            "TaskActivity",
+            object(json!({
+                "connector": text, "task": integer, "worker_id": text,
+                "state": word(&["UNASSIGNED", "RUNNING", "PAUSED", "FAILED", "RESTARTING"]),
+                "messages": figure, "bytes": figure, "dead_letters": figure, "queue_depth": figure,
+                "consumer_lag": figure, "last_success_ms": figure, "waiting_for": text_or_null,
+                "troubles": list(&object(json!({
+                    "kind": word(&["failed", "waiting", "warning"]), "error": text, "cure": text_or_null,
+                }))),
+            })),
+        ),
+        (
+            "Session",
+            object(json!({
+                "user": text_or_null, "role": word(&["reader", "writer"]),
+                "hidden_keys": object(json!({"containing": texts, "ending": texts})),
+            })),
         ),
         ("Restored", object(json!({"cluster_id": text, "connectors": integer}))),
         ("Loggers", map(&named("Logger"))),

@@ -12,6 +12,7 @@ use tracing::info;
 use super::browser::{self, Site};
 use super::logins::User;
 use super::roles::{Role, is_change};
+use super::session::{self, Session};
 use super::{Security, masking};
 use crate::error::{ApiError, ApiResult};
 
@@ -42,13 +43,14 @@ pub(crate) async fn guarded<F: Future<Output = Response>>(
     request: Request,
     routes: impl FnOnce(Request) -> F,
 ) -> Response {
-    let (request, body) = request.into_parts();
+    let (mut request, body) = request.into_parts();
     let (method, uri) = (request.method.clone(), request.uri.clone());
     // The router forgives extra slashes, so the rules must too.
     let path: Vec<&str> = uri.path().split('/').filter(|segment| !segment.is_empty()).collect();
     let preflight = browser::preflight(&method, &request.headers);
     let site = security.browsers.site(&request.headers, preflight.unwrap_or(method.as_str()));
     let cors = security.browsers.cors_headers(site, &request.headers, preflight.is_some());
+    let is_console = session::is_console(&request.headers);
 
     let mut user = None;
     let admitted = security.admit(&caller, &request, &path, site, &mut user).await;
@@ -57,9 +59,12 @@ pub(crate) async fn guarded<F: Future<Output = Response>>(
         // A browser sends it without a login.
         Ok(()) if preflight.is_some() => StatusCode::OK.into_response(),
         Ok(()) => {
+            let may_write = user.as_ref().is_some_and(|user| user.role == Role::Writer);
+            let name = user.as_ref().and_then(|user| user.name.clone());
+            request.extensions.insert(Session { user: name, may_write, is_console });
             let response = routes(Request::from_parts(request, body)).await;
-            let is_reader = user.as_ref().is_some_and(|user| user.role == Role::Reader);
-            if is_reader && path.first() == Some(&"connectors") {
+            if (is_console || !may_write) && matches!(path[..], ["connectors", ..] | ["cluster", "activity"])
+            {
                 masking::masked(response).await
             } else {
                 response
@@ -70,7 +75,7 @@ pub(crate) async fn guarded<F: Future<Output = Response>>(
         audit(user.as_ref(), &caller, &method, uri.path(), response.status());
     }
     response.headers_mut().extend(cors);
-    security.finish(&caller, &mut response);
+    security.finish(&caller, is_console, &mut response);
     response
 }
 
@@ -103,6 +108,10 @@ impl Security {
         let is_worth_rebinding = !method.is_safe() || caller.address.ip().is_loopback();
         let is_exposed = !self.requires_login() && !caller.is_tls && site == Site::Own && is_worth_rebinding;
         self.browsers.check_host(headers, is_exposed)?;
+        // The console's files hold no data, and a browser cannot send a token when it asks for a page.
+        if method.is_safe() && matches!(path, ["console"] | ["console", _]) {
+            return Ok(());
+        }
 
         let user = user.insert(self.logins.identify(headers, caller.subject.as_deref()).await?);
         if site == Site::Any && user.is_ambient && is_change(method, path) {
@@ -114,9 +123,12 @@ impl Security {
         Ok(())
     }
 
-    fn finish(&self, caller: &Caller, response: &mut Response) {
+    fn finish(&self, caller: &Caller, is_console: bool, response: &mut Response) {
         if response.status() == StatusCode::UNAUTHORIZED {
             for challenge in self.logins.challenges() {
+                // A browser that meets `Basic` puts its own dialog over the console's form.
+                let is_replaced = is_console && challenge.starts_with("Basic");
+                let challenge = if is_replaced { "Form realm=\"mqferry\"" } else { challenge };
                 response.headers_mut().append(header::WWW_AUTHENTICATE, HeaderValue::from_static(challenge));
             }
         }

@@ -1,4 +1,4 @@
-//! Keeps literal passwords from a read-only user.
+//! Keeps literal passwords from a read-only user, and from the console.
 
 use axum::body::{Body, to_bytes};
 use axum::http::{StatusCode, header};
@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use crate::error::ApiError;
 
-const HIDDEN: &str = "[hidden]";
+pub(super) const HIDDEN: &str = "[hidden]";
 
 /// By name and not by definition, so that keys which mqferry ignores are covered too.
-const SECRET_PARTS: &[&str] = &[
+pub(super) const SECRET_PARTS: &[&str] = &[
     "passw",
     "pasw",
     "passphrase",
@@ -24,8 +24,10 @@ const SECRET_PARTS: &[&str] = &[
     "private",
     "store.content",
     "ccdt.url",
+    "exit.data",
+    "exit.init.data",
 ];
-const SECRET_ENDINGS: &[&str] = &[".key", "_key", ".key.pem", ".pass"];
+pub(super) const SECRET_ENDINGS: &[&str] = &[".key", "_key", ".key.pem", ".pass"];
 
 /// Works on the finished reply, so that no route can forget it.
 pub(super) async fn masked(response: Response) -> Response {
@@ -74,4 +76,15 @@ fn has_login_in_url(value: &str) -> bool {
         .split("://")
         .skip(1)
         .any(|rest| rest.split(['/', ' ']).next().is_some_and(|host| host.contains('@')))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_key_that_is_defined_as_a_password_is_masked() {
+        let keys = mqferry_control::Plugin::all().flat_map(|plugin| plugin.definitions());
+        let passwords: Vec<_> = keys.filter(|key| key.type_name == "PASSWORD").map(|key| key.name).collect();
+        let shown: Vec<_> = passwords.iter().filter(|key| !super::is_secret(key, "x")).collect();
+        assert!(!passwords.is_empty() && shown.is_empty(), "{shown:?}");
+    }
 }

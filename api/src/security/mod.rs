@@ -9,6 +9,7 @@ mod masking;
 mod passwords;
 mod response_headers;
 mod roles;
+pub(crate) mod session;
 mod settings;
 
 use browser::Browsers;

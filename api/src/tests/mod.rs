@@ -1,6 +1,7 @@
 //! The routes, in process, on a real cluster of one with a fake runner. Expected answers are
 //! Kafka Connect 4.2.1's, apart from the differences that `docs/compatibility.md` lists.
 
+mod console;
 mod openapi;
 mod refusals;
 mod stored;

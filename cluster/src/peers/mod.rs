@@ -227,8 +227,9 @@ impl Peers {
             (Some(from), Some(answer)) => {
                 let advertised = to == NOBODY && !from.address.starts_with(':');
                 self.learn(from.member, if advertised { &from.address } else { &address });
-                // A hello may have gone to another address than the one that is kept.
-                if to != NOBODY {
+                // A hello may have gone to another address than the one that is kept. Figures do not show
+                // that Raft works there, so an open console must not keep a stuck worker alive.
+                if to != NOBODY && !matches!(answer, Answer::Activity(_)) {
                     self.answered(to);
                 }
                 Ok((from, answer))

@@ -89,6 +89,7 @@ pub async fn run(arguments: Arguments) -> Result<()> {
         "
 mqferry dev is running. Ctrl-C stops it, and nothing is kept.
 
+  Console        http://{rest}/console/
   REST API       http://{rest}
   Queue manager  QM1 at localhost({mq_port}), channel DEV.APP.SVRCONN, queues DEV.QUEUE.1 to 3 (a stand-in)
   Kafka          {kafka} ({kafka_kind})

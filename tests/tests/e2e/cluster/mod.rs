@@ -1,5 +1,6 @@
 //! Several worker processes on loopback.
 
+mod activity;
 mod faults;
 mod load;
 mod peers;

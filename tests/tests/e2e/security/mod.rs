@@ -2,6 +2,7 @@
 
 mod browsers;
 mod client;
+mod console;
 mod jwt;
 mod logins;
 mod providers;
