@@ -210,15 +210,24 @@ fn from_yaml(text: &str) -> Result<Wrapped, String> {
     Ok(Wrapped { name: Some(metadata.name), config, initial_state, warnings })
 }
 
-/// The only document that is not empty: templates leave a `---` at either end.
 fn yaml_document<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    match <[T; 1]>::try_from(yaml_documents(text)?) {
+        Ok([document]) => Ok(document),
+        Err(documents) => {
+            Err(format!("expected one connector, but found {} YAML documents", documents.len()))
+        }
+    }
+}
+
+/// Those that are not empty: templates leave a `---` at either end.
+pub fn yaml_documents<T: DeserializeOwned>(text: &str) -> Result<Vec<T>, String> {
     let options = serde_saphyr::options! {
         // A snippet of the file could show a password.
         with_snippet: false,
         // Or an unquoted password such as `!a b` would be read as `b`.
         reject_unsupported_tags: true,
     };
-    let documents: Vec<T> = serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
+    serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
         let why = match (error.without_snippet(), error.location()) {
             // The parser's message would quote the tag.
             (serde_saphyr::Error::UnsupportedTag { .. }, Some(at)) => {
@@ -230,13 +239,7 @@ fn yaml_document<T: DeserializeOwned>(text: &str) -> Result<T, String> {
         let hint =
             hint.map(|index| format!(". Line {} has a no-break space, which is no blank in YAML", index + 1));
         format!("invalid YAML: {why}{}", hint.unwrap_or_default())
-    })?;
-    match <[T; 1]>::try_from(documents) {
-        Ok([document]) => Ok(document),
-        Err(documents) => {
-            Err(format!("expected one connector, but found {} YAML documents", documents.len()))
-        }
-    }
+    })
 }
 
 #[cfg(test)]

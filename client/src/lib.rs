@@ -3,15 +3,18 @@
 mod activity;
 mod cluster;
 mod connector_file;
+mod connectors;
 mod http;
 mod requests;
 mod responses;
 mod text_file;
 mod trial;
+mod writing;
 
 pub use activity::{Activity, TaskActivity, Trouble, WorkerAnswer};
 pub use cluster::{ClusterMember, ClusterStatus, Restored};
-pub use connector_file::ConnectorFile;
+pub use connector_file::{ConnectorFile, yaml_documents};
+pub use connectors::{Connectors, Transport, masked_keys};
 pub use http::{Client, ClientError, ClientSettings, Credentials, is_loopback};
 pub use requests::{
     ConfigBody, ConfigValue, CreateConnector, InitialState, OffsetFields, Offsets, PartitionOffset,
@@ -23,3 +26,4 @@ pub use responses::{
 };
 pub use text_file::{decode_text, parse_properties};
 pub use trial::{Outcome, Part, Payload, Trial, TrialRequest, TrialStage};
+pub use writing::to_yaml;

@@ -7,9 +7,9 @@ use anyhow::{Context, Result, anyhow, bail};
 use mqferry_client::{Client, ClusterStatus, Restored};
 use mqferry_cluster::Backup;
 
-use crate::files;
 use crate::process::say;
 use crate::remote::Remote;
+use crate::{files, table};
 
 const TASKS_NAMED: usize = 8;
 
@@ -66,23 +66,14 @@ pub fn run(Arguments { command, remote }: Arguments) -> Result<()> {
 fn status(status: &ClusterStatus) -> Result<()> {
     let known = |text: &Option<String>| text.clone().unwrap_or_else(|| "none".into());
     say(format!("Cluster {}, leader {}\n", known(&status.cluster_id), known(&status.leader)));
-    let mut rows = vec![["WORKER", "ROLE", "STATE", "PEER ADDRESS", "MEMBER", "TASKS"].map(String::from)];
+    let mut rows = Vec::new();
     for member in status.members.iter().cloned() {
         let named = member.tasks.iter().take(TASKS_NAMED).map(|id| format!(" {}-{}", id.connector, id.task));
         let more = if member.tasks.len() > TASKS_NAMED { " ..." } else { "" };
         let tasks = format!("{:<5}{}{more}", member.tasks.len(), named.collect::<String>());
         rows.push([member.worker_id, member.role, member.state, member.address, member.id, tasks]);
     }
-    let widths: [usize; 6] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    for row in &rows {
-        say(row
-            .iter()
-            .zip(widths)
-            .map(|(cell, width)| format!("{cell:width$}  "))
-            .collect::<String>()
-            .trim_end());
-    }
+    table::print(["WORKER", "ROLE", "STATE", "PEER ADDRESS", "MEMBER", "TASKS"], rows);
     match &status.waiting {
         _ if !status.quorum => bail!(
             "this worker has no quorum, so the above may be out of date{}",

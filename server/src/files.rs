@@ -40,17 +40,22 @@ pub fn worker_settings(path: &Path) -> Result<Config> {
 }
 
 pub fn connector(path: &Path) -> Result<ConnectorFile> {
-    connector_or_name(path, None)
+    parse_connector(path, &bytes(path)?, None)
+}
+
+/// `-` is standard input.
+pub fn connector_or_input(path: &Path) -> Result<ConnectorFile> {
+    parse_connector(path, &bytes_or_input(path)?, None)
 }
 
 /// For a command that stores nothing, where the file's name will do for the connector's.
 pub fn connector_of_any_name(path: &Path) -> Result<ConnectorFile> {
-    connector_or_name(path, path.file_stem().and_then(|stem| stem.to_str()))
+    parse_connector(path, &bytes(path)?, path.file_stem().and_then(|stem| stem.to_str()))
 }
 
-fn connector_or_name(path: &Path, fallback: Option<&str>) -> Result<ConnectorFile> {
+fn parse_connector(path: &Path, bytes: &[u8], fallback: Option<&str>) -> Result<ConnectorFile> {
     let extension = path.extension().unwrap_or_default().to_string_lossy();
-    let connector = ConnectorFile::parse_or_name(&bytes(path)?, &extension, fallback)
+    let connector = ConnectorFile::parse_or_name(bytes, &extension, fallback)
         .map_err(|why| anyhow!("{}: {why}", path.display()))?;
     connector.warnings.iter().for_each(|warning| eprintln!("warning: {}: {warning}", path.display()));
     Ok(connector)

@@ -2,8 +2,12 @@
 
 mod check;
 mod cluster;
+mod completions;
+mod connectors;
 mod dev;
+mod exit;
 mod files;
+mod init;
 mod json_log;
 mod library;
 mod listeners;
@@ -16,12 +20,13 @@ mod remote;
 mod sandbox;
 mod settings;
 mod state;
+mod table;
 mod trial;
 mod worker;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Moves messages between IBM MQ and Apache Kafka, behind Kafka Connect's REST API.
 #[derive(Parser)]
@@ -31,6 +36,11 @@ enum Command {
     Dev(dev::Arguments),
     /// Run a worker against your Kafka and your queue managers
     Worker(worker::Arguments),
+    /// Write a connector's file, or the queue manager's set-up for it
+    #[command(subcommand)]
+    Init(init::Command),
+    /// List, create, change or steer the connectors of a running cluster
+    Connectors(connectors::Arguments),
     /// Show, back up or restore a running cluster
     Cluster(cluster::Arguments),
     /// Run the stand-in queue manager alone, for demos and tests
@@ -45,24 +55,29 @@ enum Command {
     Check(check::Arguments),
     /// Show what a connector would make of one message, without connecting to anything
     Try(trial::Arguments),
+    /// Print a shell's completions for this command
+    Completions(completions::Arguments),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Dev(arguments) => process::serve(dev::run(arguments)),
         Command::Worker(arguments) => process::serve(worker::run(arguments)),
+        Command::Init(command) => init::run(command),
+        Command::Connectors(arguments) => connectors::run(arguments),
         Command::Cluster(arguments) => cluster::run(arguments),
         Command::Sandbox(arguments) => process::serve(sandbox::run(arguments)),
         Command::Mq(command) => logging::log_to(std::io::stderr).and_then(|()| mq::run(command)),
         Command::State(command) => logging::log_to(std::io::stderr).and_then(|()| state::run(command)),
         Command::Check(arguments) => check::run(&arguments),
         Command::Try(arguments) => trial::run(arguments),
+        Command::Completions(arguments) => completions::run(arguments, Command::command()),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             logging::last_words(&error);
-            ExitCode::FAILURE
+            ExitCode::from(exit::code_of(&error))
         }
     }
 }
