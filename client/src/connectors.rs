@@ -135,7 +135,10 @@ pub fn masked_keys(config: &Config) -> Vec<&str> {
         (word.len() < value.len() && ["hidden", "redacted", "masked"].contains(&&*word))
             || (value.chars().count() >= 3 && value.chars().all(|c| matches!(c, '*' | '•')))
     };
-    config.iter().filter(|(_, value)| is_mask(value.trim())).map(|(key, _)| key.as_str()).collect()
+    // `MaskField` writes such values on purpose.
+    let masked =
+        config.iter().filter(|(key, value)| !key.starts_with("transforms.") && is_mask(value.trim()));
+    masked.map(|(key, _)| key.as_str()).collect()
 }
 
 impl ConnectorStatus {
@@ -172,7 +175,8 @@ mod tests {
     #[test]
     fn a_mask_is_told_from_a_value() {
         let values = ["[hidden]", "********", "<REDACTED>", "*", "hidden", "${env:A}", "a***"];
-        let config: Config = values.map(|value| (value.into(), value.into())).into();
+        let mut config: Config = values.map(|value| (value.into(), value.into())).into();
+        config.insert("transforms.card.replacement".into(), "****".into());
         assert_eq!(masked_keys(&config), ["********", "<REDACTED>", "[hidden]"]);
     }
 }

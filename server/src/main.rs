@@ -12,6 +12,7 @@ mod json_log;
 mod library;
 mod listeners;
 mod logging;
+mod migrate;
 mod mq;
 mod node;
 mod peers;
@@ -41,6 +42,8 @@ enum Command {
     Init(init::Command),
     /// List, create, change or steer the connectors of a running cluster
     Connectors(connectors::Arguments),
+    /// Report on a Kafka Connect's connectors, and move them to mqferry or back
+    Migrate(Box<migrate::Arguments>),
     /// Show, back up or restore a running cluster
     Cluster(cluster::Arguments),
     /// Run the stand-in queue manager alone, for demos and tests
@@ -65,6 +68,7 @@ fn main() -> ExitCode {
         Command::Worker(arguments) => process::serve(worker::run(arguments)),
         Command::Init(command) => init::run(command),
         Command::Connectors(arguments) => connectors::run(arguments),
+        Command::Migrate(arguments) => migrate::run(*arguments),
         Command::Cluster(arguments) => cluster::run(arguments),
         Command::Sandbox(arguments) => process::serve(sandbox::run(arguments)),
         Command::Mq(command) => logging::log_to(std::io::stderr).and_then(|()| mq::run(command)),

@@ -14,6 +14,12 @@ pub struct Remote {
     /// Any worker's REST API
     #[arg(long, global = true, env = "MQFERRY_URL", default_value = "http://localhost:8083")]
     url: String,
+    #[command(flatten)]
+    login: Login,
+}
+
+#[derive(clap::Args)]
+pub struct Login {
     /// For Basic authentication. Without a colon, the password is --password
     #[arg(long, global = true, env = "MQFERRY_USER", hide_env_values = true, value_name = "USER[:PASSWORD]")]
     user: Option<String>,
@@ -37,9 +43,62 @@ pub struct Remote {
     key_password: Option<String>,
 }
 
+// The same for a second server, whose secrets must not be sent to the first.
+#[derive(clap::Args)]
+pub struct ConnectLogin {
+    /// As --user
+    #[arg(long, env = "MQFERRY_FROM_USER", hide_env_values = true, value_name = "USER[:PASSWORD]")]
+    from_user: Option<String>,
+    /// As --password
+    #[arg(long, env = "MQFERRY_FROM_PASSWORD", hide_env_values = true, value_name = "PASSWORD")]
+    from_password: Option<String>,
+    /// As --token
+    #[arg(long, env = "MQFERRY_FROM_TOKEN", hide_env_values = true, value_name = "TOKEN")]
+    from_token: Option<String>,
+    /// As --ca
+    #[arg(long, env = "MQFERRY_FROM_CA", value_name = "FILE")]
+    from_ca: Option<PathBuf>,
+    /// As --cert
+    #[arg(long, env = "MQFERRY_FROM_CERT", value_name = "FILE")]
+    from_cert: Option<PathBuf>,
+    /// As --key
+    #[arg(long, env = "MQFERRY_FROM_KEY", value_name = "FILE")]
+    from_key: Option<PathBuf>,
+    /// As --key-password
+    #[arg(long, env = "MQFERRY_FROM_KEY_PASSWORD", hide_env_values = true, value_name = "PASSWORD")]
+    from_key_password: Option<String>,
+}
+
 impl Remote {
     pub fn client(&self) -> Result<Client> {
-        let settings = ClientSettings::new(&self.url);
+        self.login.client(&self.url)
+    }
+}
+
+impl ConnectLogin {
+    pub fn client(&self, url: &str) -> Result<Client> {
+        let login = Login {
+            user: self.from_user.clone(),
+            password: self.from_password.clone(),
+            token: self.from_token.clone(),
+            ca: self.from_ca.clone(),
+            cert: self.from_cert.clone(),
+            key: self.from_key.clone(),
+            key_password: self.from_key_password.clone(),
+        };
+        let names = ["--user", "--ca", "--cert", "--key"];
+        let rename = |why: String| {
+            names.iter().fold(why, |why, name| why.replace(name, &format!("--from{}", &name[1..])))
+        };
+        login
+            .client(url)
+            .map_err(|why| anyhow!(rename(format!("{why:#}")).replace("MQFERRY_", "MQFERRY_FROM_")))
+    }
+}
+
+impl Login {
+    pub fn client(&self, url: &str) -> Result<Client> {
+        let settings = ClientSettings::new(url);
         Ok(Client::new(ClientSettings {
             credentials: self.credentials()?,
             tls: Some(self.tls()?),

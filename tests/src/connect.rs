@@ -22,7 +22,7 @@ pub struct Connect {
     pub rest: Rest,
     pub process: Process,
     java: Command,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl Connect {
@@ -57,6 +57,10 @@ impl Connect {
         self.process.kill();
         self.process = Process::spawn(&mut self.java);
         self.wait_until_healthy();
+    }
+
+    pub fn settings_file(&self) -> PathBuf {
+        self.folder.path().join("worker.properties")
     }
 
     /// Of IBM's connectors, of IBM's JMS client and of Kafka Connect.
@@ -123,7 +127,7 @@ impl Connect {
         java.args(["org.apache.kafka.connect.cli.ConnectDistributed", "worker.properties"]);
         let process = Process::spawn(java.current_dir(folder.path()));
         let rest = Rest::new(&format!("http://127.0.0.1:{port}"));
-        let connect = Self { rest, process, java, _folder: folder };
+        let connect = Self { rest, process, java, folder };
         connect.wait_until_healthy();
         connect
     }

@@ -99,7 +99,9 @@ fn init_sets_up_a_sandbox_in_which_its_connectors_move_messages() {
             worker.rest.create(&serde_json::from_str::<Value>(&file).unwrap());
         }
 
-        let mq = |verb: &str| format!("mq {verb} --connection {address} --library sandbox");
+        let mq = |verb: &str| {
+            format!("mq {verb} --connection {address} --library sandbox --user admin --password passw0rd")
+        };
         std::fs::write(folder.join("input"), "é\n").unwrap();
         let mut put = built::mqferry();
         put.args(mq("put Orders.In").split(' ')).stdin(std::fs::File::open(folder.join("input")).unwrap());

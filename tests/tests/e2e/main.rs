@@ -22,6 +22,7 @@ mod lifecycle;
 mod limits;
 mod memory_budget;
 mod messages;
+mod migrate;
 mod monitoring;
 mod nothing_lost;
 mod outages;
