@@ -11,6 +11,9 @@ use crate::{
     Entry, MARK, Migration, Verdict, Way, is_mqferry, is_unknown_route, offsets, on_connect, on_ferry,
 };
 
+/// A task that is still connecting shows as running, so one that has moved nothing is watched this much longer.
+const IDLE_FACTOR: u32 = 4;
+
 #[derive(Debug, PartialEq, Eq)]
 pub enum Failure {
     /// The connector is as it was.
@@ -202,12 +205,23 @@ impl Mover<'_> {
             }
             let progress = self.progress(side)?;
             working_since = progress.is_ok().then(|| working_since.unwrap_or_else(Instant::now));
-            let is_early = working_since.is_some_and(|since| since.elapsed() < self.migration.options.settle);
-            if is_early && *state == InitialState::Running {
-                return Ok(Err(format!("its tasks on {} do not keep working", side.name())));
-            }
-            Ok(progress)
+            let Some(since) = working_since.filter(|_| *state == InitialState::Running) else {
+                return Ok(progress);
+            };
+            let factor = if self.has_moved_a_message(side) { 1 } else { IDLE_FACTOR };
+            let has_settled = since.elapsed() >= self.migration.options.settle * factor;
+            Ok(if has_settled {
+                Ok(())
+            } else {
+                Err(format!("its tasks on {} do not keep working", side.name()))
+            })
         })
+    }
+
+    /// No, if topic tracking is off.
+    fn has_moved_a_message(&self, side: Side) -> bool {
+        let reply = self.api(side).call("GET", &self.job.name, "/topics", None);
+        reply.is_ok_and(|reply| reply[&self.job.name]["topics"][0].is_string())
     }
 
     fn progress(&self, side: Side) -> Result<Progress, String> {
@@ -254,7 +268,7 @@ impl Mover<'_> {
         loop {
             match look()? {
                 Ok(()) => return Ok(()),
-                Err(awaited) if started.elapsed() >= options.timeout + options.settle => {
+                Err(awaited) if started.elapsed() >= options.timeout + options.settle * IDLE_FACTOR => {
                     return Err(format!("after {} s, {awaited}", started.elapsed().as_secs()));
                 }
                 Err(_) => std::thread::sleep(options.poll),

@@ -32,7 +32,7 @@ pub struct KafkaConnect {
 /// As opposed to a properties file.
 pub fn is_resource(text: &str) -> bool {
     text.trim_start().starts_with('{')
-        || text.lines().any(|line| line.trim_start().starts_with("apiVersion:"))
+        || text.split(['\n', '\r']).any(|line| line.trim_start().starts_with("apiVersion:"))
 }
 
 impl KafkaConnect {
@@ -42,13 +42,23 @@ impl KafkaConnect {
         let all = documents
             .iter()
             .flat_map(|it| it["items"].as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
-        let found = Vec::from_iter(all.filter(|resource| resource["kind"] == "KafkaConnect"));
+        let found = Vec::from_iter(all.clone().filter(|resource| resource["kind"] == "KafkaConnect"));
         let [resource] = found[..] else {
-            return Err(format!("expected one resource of kind KafkaConnect, but found {}", found.len()));
+            let kinds = Value::from_iter(all.map(|resource| resource["kind"].clone()));
+            return Err(format!(
+                "expected one resource of kind KafkaConnect, but found {} among {kinds}",
+                found.len()
+            ));
         };
         let spec = resource["spec"].clone();
         if spec["bootstrapServers"].as_str().is_none_or(|brokers| brokers.trim().is_empty()) {
             return Err("the resource has no spec.bootstrapServers".into());
+        }
+        if !spec["replicas"].is_null() && !spec["replicas"].is_u64() {
+            return Err(format!(
+                "spec.replicas is {}, where a number without quotes belongs",
+                spec["replicas"]
+            ));
         }
         if !spec["config"].is_null() && !spec["config"].is_object() {
             return Err("spec.config is not a map of keys and values".into());

@@ -85,6 +85,7 @@ fn a_file_without_exactly_one_usable_resource_is_refused() {
         (STRIMZI.replace("kind: KafkaConnect", "kind: KafkaConnector"), "found 0"),
         (STRIMZI.replace("bootstrapServers", "brokers"), "spec.bootstrapServers"),
         (STRIMZI.replace("config.providers: env", "config.providers: [env]"), "config.providers"),
+        (STRIMZI.replace("replicas: 3", "replicas: '3'"), "spec.replicas"),
         (STRIMZI.replace("scram-sha-512", "magic"), "\"magic\" is unknown"),
     ] {
         let error = KafkaConnect::parse(&text).and_then(|resource| helm_values(&resource)).err().unwrap();

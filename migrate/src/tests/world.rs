@@ -132,6 +132,7 @@ impl World {
         let (mut config, state) =
             cluster.connector.clone().ok_or_else(|| refusal(404, "Connector a not found"))?;
         match (method, route) {
+            ("GET", "/topics") => return Ok(json!({"a": {"topics": []}})),
             ("GET", "/config") => return Ok(json!(config)),
             ("GET", "/offsets") => {
                 let at = json!({"kafka_topic": "t", "kafka_partition": 0});

@@ -14,10 +14,10 @@ use mqferry_migrate::{
 use serde_json::json;
 
 use crate::exit::{Code, Exit};
+use crate::files;
 use crate::process::say;
 use crate::remote::{ConnectLogin, Login};
 use crate::table::printable;
-use crate::{files, logging};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -60,8 +60,8 @@ pub struct Arguments {
     /// How long to wait for tasks to end, or to work
     #[arg(long, value_name = "SECONDS", default_value_t = 120)]
     timeout: u32,
-    /// How long the tasks must keep working before a move counts as done
-    #[arg(long, value_name = "SECONDS", default_value_t = 15)]
+    /// How long the tasks must keep working before a move counts as done. Four times as long if no message moves
+    #[arg(long, value_name = "SECONDS", default_value_t = 10)]
     settle: u32,
     /// Print JSON, for scripts
     #[arg(long)]
@@ -79,7 +79,6 @@ pub fn run(arguments: Arguments) -> Result<()> {
     if let Some(path) = &arguments.from_resource {
         return print_helm_values(path, arguments.json);
     }
-    logging::log_to(std::io::stderr)?;
     let options = arguments.options()?;
     let local = local::Machine::new(arguments.worker.as_deref())?;
     let connect =

@@ -29,7 +29,7 @@ impl Rig {
         let mut command = built::mqferry();
         command.args(["migrate", "--from", &self.connect.rest.url, "--to", &self.worker.rest.url]);
         command.arg("--from-worker").arg(self.connect.settings_file());
-        command.args(["--worker", "worker.properties", "--settle", "2"]).args(options);
+        command.args(["--worker", "worker.properties", "--settle", "4"]).args(options);
         command.args((to == Side::Connect).then_some("--back")).current_dir(self.worker.folder());
         command
     }
