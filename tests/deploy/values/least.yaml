@@ -1,0 +1,1 @@
+bootstrapServers: 127.0.0.1:9092
