@@ -48,9 +48,9 @@ class ControlPlane:
             "--token-auth-file=tokens.csv",
             "--authorization-mode=RBAC",
             "--service-account-issuer=https://127.0.0.1:6443",
-            f"--service-account-key-file={certificates}/server.key",
+            f"--service-account-key-file={certificates}/server.crt",
             f"--service-account-signing-key-file={certificates}/server.key",
-            "--service-cluster-ip-range=127.96.0.0/24",
+            "--service-cluster-ip-range=192.0.2.0/24",
             "--disable-admission-plugins=TaintNodesByCondition",
         )
         wait_for("the API server", lambda: self.ask("/readyz")[0] == 200)

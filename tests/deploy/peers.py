@@ -15,9 +15,11 @@ from support import binary, run, start, wait_for
 PASSWORD = "pa$$w0rd $(POD_NAME) #1"
 MODULES = "org.apache.kafka.common.security"
 LOG_SETTINGS = """
-rootLogger=INFO, out
+rootLogger=WARN, out
 appender.out.type=Console
 appender.out.name=out
+logger.server.name=kafka.server.KafkaRaftServer
+logger.server.level=INFO
 """
 
 
@@ -44,6 +46,7 @@ class Kafka:
             "controller.listener.names": "CONTROLLER",
             "listeners": f"{listeners},CONTROLLER://127.0.0.1:9091",
             "advertised.listeners": listeners,
+            "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SASL_SSL:SASL_SSL,SSL:SSL,CONTROLLER:PLAINTEXT",
             "log.dirs": "data",
             "log.cleaner.dedupe.buffer.size": 4194304,
             "offsets.topic.replication.factor": 1,

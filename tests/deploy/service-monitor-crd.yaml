@@ -19,7 +19,6 @@ spec:
               type: object
               required: [selector, endpoints]
               properties:
-                jobLabel: {type: string}
                 selector:
                   type: object
                   properties:

@@ -110,7 +110,8 @@ def make_certificates(folder: Path) -> None:
     """Two authorities, `ca` and `other`, and from the first a `server` and a `user`."""
     folder.mkdir()
     new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-    issued = "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:127.0.0.1"
+    hosts = ",".join(["IP:127.0.0.1", *(f"IP:127.0.1.{pod}" for pod in range(1, 100))])
+    issued = f"-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE -addext subjectAltName={hosts}"
     for name, more in [("ca", ""), ("other", ""), ("server", issued), ("user", issued)]:
         files = ["-keyout", f"{name}.key", "-out", f"{name}.crt"]
         run(*new.split(), *files, "-subj", f"/CN={name}", *more.split(), folder=folder)

@@ -15,8 +15,6 @@ metadata:
     {{- toYaml . | nindent 4 }}
     {{- end }}
 spec:
-  # The label `job` is mqferry, whatever the release is called.
-  jobLabel: app.kubernetes.io/name
   # One Service of the two, or each worker would be scraped twice.
   selector:
     matchLabels:
@@ -26,6 +24,8 @@ spec:
     - {{- $own := dict "port" "rest" "path" "/metrics" "scheme" (ternary "http" "https" (not .Values.rest.tls.secretName)) }}
       {{- merge (omit $given "relabelings") $own | toYaml | nindent 6 }}
       relabelings:
+        # The dashboard and the alerts take a namespace and a job for one cluster.
+        - {action: replace, targetLabel: job, replacement: {{ include "mqferry.fullname" . }}}
         # Strimzi's dashboard selects by these.
         - {action: replace, targetLabel: strimzi_io_cluster, replacement: {{ include "mqferry.fullname" . }}}
         - {action: replace, targetLabel: strimzi_io_kind, replacement: KafkaConnect}
