@@ -36,15 +36,6 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry --mount=type=cache,targe
     && install -D -m 644 LICENSE /out/share/doc/mqferry/LICENSE \
     && python3 -B tests/deploy/inventory.py /out/share/doc/mqferry
 
-# The contract suite, which deploy/compose runs against a real queue manager.
-FROM tools AS contract
-COPY . .
-RUN cargo test --locked -p mqferry-sandbox --test contract --no-run
-COPY --from=mq-client /opt/mqm /opt/mqm
-ENV LD_LIBRARY_PATH=/opt/mqm/lib64
-ENTRYPOINT ["cargo", "test", "--locked", "-p", "mqferry-sandbox", "--test", "contract"]
-CMD ["manual::"]
-
 FROM debian:bookworm-slim
 # libstdc++6 is for IBM's client. Any user may make the data folder, which is then private to that user.
 RUN apt-get update \

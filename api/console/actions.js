@@ -25,12 +25,14 @@ async function act(name, method, route, done) {
  * @param {Connector} connector
  * @param {boolean} isCompact
  */
-export function steering({ name, health }, isCompact) {
+export function steering({ name, health, config }, isCompact) {
   /** @type {typeof iconButton} */
   const make = (picture, label, onclick) =>
     isCompact ? iconButton(picture, `${label} ${name}`, onclick) : button(picture, label, onclick);
   if (health === "paused" || health === "stopped") {
-    return [make("play", "Resume", () => act(name, "PUT", "/resume", "Resuming"))];
+    const danger = "It is being moved by mqferry migrate. If Kafka Connect runs it too, messages are repeated.";
+    const isSafe = async () => !config["mqferry.migration"] || (await confirmed(`Resume ${name}?`, danger, "Resume"));
+    return [make("play", "Resume", async () => (await isSafe()) && act(name, "PUT", "/resume", "Resuming"))];
   }
   return [
     make("pause", "Pause", () => act(name, "PUT", "/pause", "Pausing")),

@@ -15,6 +15,7 @@ export function isReference(value) {
  */
 export function isSecretKey({ hidden_keys: { containing, ending } }, key) {
   const lower = key.toLowerCase();
+  if (/^(transforms|predicates)\..*\.(type|predicate|negate|fields?)$/.test(lower)) return false;
   return containing.some((part) => lower.includes(part)) || ending.some((end) => lower.endsWith(end));
 }
 

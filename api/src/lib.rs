@@ -26,5 +26,5 @@ pub use axum::Router;
 pub use routes::router;
 pub use security::{AUDIT_LOG, Scope, Security};
 pub use serve::{Service, serve};
-pub use shapes::target;
+pub use shapes::{status, target};
 pub use worker::ApiSettings;

@@ -35,7 +35,7 @@ pub(crate) fn info(ConnectorInfo { name, kind, config, tasks }: ConnectorInfo) -
     rest::ConnectorInfo { name, config, tasks, kind: connector_type(kind) }
 }
 
-pub(crate) fn status(summary: ConnectorSummary) -> rest::ConnectorStatus {
+pub fn status(summary: ConnectorSummary) -> rest::ConnectorStatus {
     let tasks = (0..).zip(summary.tasks).map(|(id, task)| rest::TaskStatus {
         id,
         state: state(task.state),

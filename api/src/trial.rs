@@ -3,8 +3,9 @@
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::State;
-use mqferry_client::{Payload, Trial, TrialRequest};
-use mqferry_control::{Control, Sample};
+use mqferry_client::{Payload, TrialRequest};
+use mqferry_control::{Control, ControlError, Sample};
+use serde_json::{Value, json};
 
 use crate::error::{ApiError, ApiResult};
 use crate::extract::JsonBody;
@@ -15,8 +16,8 @@ pub(crate) async fn run(
     State(control): State<Control>,
     session: Session,
     JsonBody(mut request): JsonBody<TrialRequest>,
-) -> ApiResult<Json<Trial>> {
-    session.unmask(&control, &mut request.config);
+) -> ApiResult<Json<Value>> {
+    let unmasked = session.unmask(&control, &mut request.config);
     let headers = request.headers.into_iter().map(|(name, value)| Ok((name, bytes(value, "headers")?)));
     let sample = Sample {
         is_bytes: matches!(request.value, Some(Payload::Binary { .. })),
@@ -26,7 +27,17 @@ pub(crate) async fn run(
         topic: request.topic,
         timestamp: request.timestamp,
     };
-    Ok(Json(control.try_sample(shapes::config(request.config)?, sample).await?))
+    let hide = |mut reply: Value| {
+        unmasked.mask_throughout(&mut reply);
+        reply
+    };
+    match control.try_sample(shapes::config(request.config)?, sample).await {
+        Err(ControlError::InvalidConfig(faults)) => {
+            let faults = serde_json::from_value(hide(json!(faults))).unwrap_or_default();
+            Err(ControlError::InvalidConfig(faults).into())
+        }
+        trial => Ok(Json(hide(json!(trial?)))),
+    }
 }
 
 fn bytes(payload: Option<Payload>, field: &str) -> ApiResult<Option<Bytes>> {

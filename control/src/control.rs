@@ -81,6 +81,11 @@ impl Control {
         self.cluster.read(|state| Some(ConnectorInfo::of(name, state.connectors().get(name)?)))
     }
 
+    /// The state that it was last asked to be in.
+    pub fn target(&self, name: &str) -> Option<TargetState> {
+        self.cluster.read(|state| state.connectors().get(name).map(|connector| connector.target()))
+    }
+
     pub fn status(&self, name: &str) -> Option<ConnectorSummary> {
         let member = self.cluster.member();
         self.cluster

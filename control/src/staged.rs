@@ -53,8 +53,7 @@ impl Control {
         {
             return Ok(None);
         }
-        let target =
-            self.cluster.read(|state| state.connectors().get(name).map(|connector| connector.target()));
+        let target = self.target(name);
         self.stop(name).await.map(|()| target)
     }
 

@@ -40,7 +40,7 @@ services:
       - {source: mq-password, target: mqAdminPassword}
     volumes:
       - mq:/mnt/mqm
-      - ../../sandbox/tests/contract/queues.mqsc:/etc/mqm/30-contract.mqsc:ro
+      - ../../contract/queues.mqsc:/etc/mqm/30-contract.mqsc:ro
       - ./access.mqsc:/etc/mqm/40-access.mqsc:ro
     ports: ["127.0.0.1:1414:1414", "127.0.0.1:9443:9443"]
     stop_grace_period: 30s
@@ -85,16 +85,21 @@ services:
     volumes: ["worker-3:/var/lib/mqferry"]
     ports: ["127.0.0.1:8283:8083"]
 
-  # Only by `docker compose run --rm contract`.
-  contract:
-    profiles: [contract]
-    build: {<<: *build, target: contract}
-    platform: linux/amd64
+  # Only by `docker compose run --rm qualify`.
+  qualify:
+    <<: *worker
+    profiles: [qualify]
+    restart: "no"
     depends_on:
       mq: {condition: service_healthy}
-    environment:
-      MQFERRY_TEST_MQ: manager=QM1;channel=DEV.APP.SVRCONN;connection=mq(1414);user=app
-      MQFERRY_TEST_MQ_PASSWORD: passw0rd
+      kafka: {condition: service_started}
+    volumes: ["./connector.properties:/etc/mqferry/connector.properties:ro"]
+    entrypoint:
+      - sh
+      - -c
+      - >-
+        mqferry qualify /etc/mqferry/connector.properties --queues MQFERRY.TEST
+        --topic "qualify-$$(date +%s)" --report /tmp/report.md
 
 secrets:
   mq-password: {file: mq-password}

@@ -93,6 +93,10 @@ pub fn helm_values(resource: &KafkaConnect) -> Result<HelmValues, String> {
     for (from, to) in SAME {
         out.put(to, take(spec, from));
     }
+    if resource.is_operated {
+        out.put("/connectorResources/enabled", true.into());
+        out.put("/connectorResources/cluster", resource.name.clone());
+    }
     out.carry_settings(resource, spec);
     out.carry_login(spec)?;
     out.carry_pod(spec);
@@ -221,7 +225,7 @@ impl HelmValues {
             ),
             (
                 resource.is_operated,
-                "The operator runs KafkaConnector resources. Move the connectors before mqferry's controller takes them.",
+                "mqferry takes over the KafkaConnector resources once this KafkaConnect is deleted. docs/kubernetes.md has the steps.",
             ),
         ];
         self.notes.extend(advice.into_iter().filter(|(applies, _)| *applies).map(|(_, text)| text.into()));

@@ -62,7 +62,7 @@ impl Migration<'_> {
         let Err(cause) = mover.switch(to, job.compares_offsets) else {
             return mover.finish(to).map_err(Failure::Unfinished);
         };
-        if to == Side::Connect && job.has_arrived {
+        if job.has_arrived {
             return Err(Failure::Unfinished(cause));
         }
         say(&format!("putting it back, because {cause}"));

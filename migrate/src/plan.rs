@@ -208,6 +208,13 @@ impl Migration<'_> {
     fn probe_routes(&self, entry: &mut Entry, job: &mut Job) -> Result<(), String> {
         match self.connect.find::<Value>(&job.name, "/offsets") {
             Ok(_) => {}
+            Err(error) if is_unknown_route(&error) && job.state != InitialState::Running => {
+                entry.blockers.push(
+                    "Kafka Connect before 3.5 cannot stop it, nor create it again paused, so there would be no way \
+                     back. Resume it first."
+                        .into(),
+                );
+            }
             Err(error) if is_unknown_route(&error) => {
                 (job.may_delete, job.compares_offsets) = (true, false);
                 entry.risks.push(
@@ -243,10 +250,32 @@ impl Migration<'_> {
         match theirs {
             Some(theirs) => {
                 job.compares_offsets &= self.connect.find::<Value>(&job.name, "/offsets").is_ok();
-                let (old, new) = (&theirs.config, &job.ferry_config);
+                let (mut old, new) = (theirs.config.clone(), &job.ferry_config);
+                let settings = self.options.settings.as_ref();
+                let pinned = settings.map(|settings| settings.pin(job.class, &mut old)).unwrap_or_default();
+                let old = &old;
+                let unknown = Vec::from_iter(new.keys().filter(|key| is_inherited(old, key)).cloned());
+                if settings.is_none() && !unknown.is_empty() {
+                    entry.notes.push(format!(
+                        "On Kafka Connect it inherits {}. With --from-worker, they are compared with mqferry's.",
+                        unknown.join(", ")
+                    ));
+                }
                 let keys: BTreeSet<_> = old.keys().chain(new.keys()).map(String::as_str).collect();
-                let differs = |key: &&str| value(old, key) != value(new, key) && !is_inherited(old, key);
+                let differs = |key: &&str| {
+                    let is_unsaid = match settings {
+                        // With --same-settings, both sides inherit it.
+                        Some(_) => value(new, key).is_none() && pinned.iter().any(|pin| pin == key),
+                        None => is_inherited(old, key),
+                    };
+                    value(old, key) != value(new, key) && !is_unsaid
+                };
                 let changed = Vec::from_iter(keys.into_iter().filter(differs));
+                if job.state == InitialState::Stopped {
+                    entry
+                        .notes
+                        .push("It is stopped, and stays so. If it should run, resume it afterwards.".into());
+                }
                 if !changed.is_empty() {
                     entry.risks.push(format!(
                         "Kafka Connect would run the config that it has, and mqferry's, which is deleted, differs in {}.",
@@ -262,7 +291,7 @@ impl Migration<'_> {
                 if ours.is_some_and(|ours| ours.mark.is_none()) {
                     entry.risks.push(
                         "Kafka Connect does not have it, and would get mqferry's config. Its connectors ignore the \
-                         keys that only mqferry knows."
+                         keys that only mqferry knows, and inherit converters from its own workers."
                             .into(),
                     );
                 }
@@ -282,11 +311,18 @@ impl Migration<'_> {
         }
         let mut remaining = Vec::new();
         for (key, why) in self.connect.faults(config).map_err(on_connect)? {
-            // Before 3.0 overrides are refused by default. These came from its own workers, which still have them.
-            if is_client_pin(&key) && config.remove(&key).is_some() {
-                entry
-                    .notes
-                    .push(format!("Kafka Connect refuses {key}, so there its workers' setting applies."));
+            // Before 3.0 overrides are refused by default. Its own workers may have the same value.
+            if is_client_pin(&key)
+                && let Some(dropped) = config.remove(&key)
+            {
+                let mut inherited = config.clone();
+                let pins =
+                    self.options.settings.as_ref().map(|settings| settings.pin(job.class, &mut inherited));
+                let is_same = pins.is_some() && value(&inherited, &key) == Some(dropped.trim());
+                let findings = if is_same { &mut entry.notes } else { &mut entry.risks };
+                findings.push(format!(
+                    "Kafka Connect refuses {key}={dropped}, so there its workers' setting applies."
+                ));
             } else {
                 remaining.push(format!("Kafka Connect refuses it: {why}"));
             }

@@ -24,6 +24,7 @@ const EXCEPTIONS: &[&str] =
     &["ssl.cipher.suites", "ssl.enabled.protocols", "ssl.endpoint.identification.algorithm", "ssl.protocol"];
 
 pub struct KafkaConnect {
+    pub(crate) name: Value,
     pub(crate) spec: Value,
     /// Whether it runs `KafkaConnector` resources.
     pub(crate) is_operated: bool,
@@ -72,7 +73,7 @@ impl KafkaConnect {
             key.ends_with("/use-connector-resources")
                 && text_of(value).is_some_and(|it| it.eq_ignore_ascii_case("true"))
         });
-        Ok(Self { spec, is_operated })
+        Ok(Self { name: resource["metadata"]["name"].clone(), spec, is_operated })
     }
 
     /// What the operator gives its workers, defaults included.

@@ -38,9 +38,12 @@ impl Migration<'_> {
                 .push("It has failed where it is. If it fails after the move too, it is put back.".into());
         }
         if self.options.way == Way::ToMqferry {
-            if self.options.settings.as_ref().is_some_and(|settings| settings.is_operated) {
+            let status = leaving.and_then(|found| found.status.as_ref());
+            if self.options.settings.as_ref().is_some_and(|settings| settings.is_operated)
+                || status.is_some_and(|status| is_operators_pod(&status.connector.worker_id))
+            {
                 entry.risks.push(
-                    "An operator manages it, and would start it again beside mqferry's. First annotate its \
+                    "An operator seems to manage it, and would start it again beside mqferry's. First annotate its \
                      KafkaConnector with pause-reconciliation=true."
                         .into(),
                 );
@@ -133,6 +136,13 @@ impl Migration<'_> {
     }
 }
 
+/// Strimzi names a worker `NAME-connect-0.NAME-connect.NAMESPACE.svc`.
+fn is_operators_pod(worker_id: &str) -> bool {
+    let mut labels = worker_id.split('.');
+    let (pod, service) = (labels.next().unwrap_or_default(), labels.next().unwrap_or_default());
+    service.ends_with("-connect") && pod.starts_with(service)
+}
+
 fn references(config: &Config) -> Option<String> {
     let has_reference = |value: &str| {
         value
@@ -145,4 +155,14 @@ fn references(config: &Config) -> Option<String> {
     (!keys.is_empty()).then(|| {
         format!("mqferry's workers must resolve these references to the same values: {}.", keys.join(", "))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_operators_worker_is_known_by_its_name() {
+        let names =
+            ["pay-connect-0.pay-connect.kafka.svc:8083", "10.0.0.7:8083", "connect-1.example.com:8083"];
+        assert_eq!(names.map(super::is_operators_pod), [true, false, false]);
+    }
 }

@@ -18,7 +18,8 @@ mod rfh2;
 mod tls;
 
 pub use connection::{
-    Access, Backout, Connection, Depth, Input, Manager, Pick, Put, Queue, Reading, Request, describe,
+    Access, Backout, Connection, Depth, Input, LARGEST_MESSAGE, Manager, Pick, Put, Queue, Reading, Request,
+    TlsHold, describe,
 };
 pub use destination::{Destination, MessageContext};
 pub use endpoint::{

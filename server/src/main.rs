@@ -17,6 +17,7 @@ mod mq;
 mod node;
 mod peers;
 mod process;
+mod qualify;
 mod remote;
 mod sandbox;
 mod settings;
@@ -56,6 +57,8 @@ enum Command {
     State(state::Command),
     /// Validate a connector's file, without connecting to anything
     Check(check::Arguments),
+    /// Test your own queue manager and Kafka, on scratch queues and topics, and write a report
+    Qualify(qualify::Arguments),
     /// Show what a connector would make of one message, without connecting to anything
     Try(trial::Arguments),
     /// Print a shell's completions for this command
@@ -74,6 +77,7 @@ fn main() -> ExitCode {
         Command::Mq(command) => logging::log_to(std::io::stderr).and_then(|()| mq::run(command)),
         Command::State(command) => logging::log_to(std::io::stderr).and_then(|()| state::run(command)),
         Command::Check(arguments) => check::run(&arguments),
+        Command::Qualify(arguments) => qualify::run(&arguments),
         Command::Try(arguments) => trial::run(arguments),
         Command::Completions(arguments) => completions::run(arguments, Command::command()),
     };

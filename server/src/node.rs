@@ -4,11 +4,12 @@ use std::net::SocketAddr;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use futures_util::future::OptionFuture;
 use mqferry_api::ApiSettings;
 use mqferry_cluster::{Cluster, ClusterSettings};
 use mqferry_control::{ActiveTopics, Control, Loggers, Runner};
+use mqferry_kubernetes::Controller;
 use mqferry_worker::Worker;
 use prometheus::{Registry, TextEncoder};
 use tracing::{info, warn};
@@ -28,11 +29,16 @@ pub struct Node {
     shutdown_grace: Duration,
     listeners: Listeners,
     api: ApiSettings,
+    controller: Option<Controller>,
 }
 
 impl Node {
     /// Starts the stored connectors. Requests wait in the listeners' backlog until [`Self::serve`].
     pub async fn start(settings: Settings, runner: impl FnOnce(Worker) -> Arc<dyn Runner>) -> Result<Self> {
+        let controller =
+            OptionFuture::from(settings.kubernetes.clone().map(Controller::new)).await.transpose();
+        let controller = controller
+            .map_err(|why| anyhow!("kubernetes.cluster is set, but there is no way to Kubernetes: {why}"))?;
         let listeners = Listeners::bind(&settings.rest).await?;
         let address = listeners.address;
         let worker_id = worker_id(&settings, address);
@@ -58,17 +64,31 @@ impl Node {
             topics,
             loggers,
         };
-        Ok(Self { control, address, cluster, shutdown_grace: settings.shutdown_grace, listeners, api })
+        Ok(Self {
+            control,
+            address,
+            cluster,
+            shutdown_grace: settings.shutdown_grace,
+            listeners,
+            api,
+            controller,
+        })
     }
 
     /// Serves until `stop` resolves, or Raft fails.
     pub async fn serve(self, stop: impl Future<Output = ()>) -> Result<()> {
         let router = mqferry_api::router(self.control.clone(), self.api.clone());
         let serving = self.listeners.serve(router)?;
+        let controlling = self
+            .controller
+            .map(|controller| tokio::spawn(controller.run(self.control.clone(), self.api.topics)));
         let failure = tokio::select! {
             () = stop => None,
             error = self.cluster.failed() => Some(error),
         };
+        if let Some(task) = controlling {
+            task.abort();
+        }
         self.control.shutdown(self.shutdown_grace).await;
         // A worker is still sent requests while it stops, so it answers them for as long as it can.
         self.cluster.leave().await;

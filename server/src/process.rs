@@ -1,6 +1,7 @@
 //! What every long-running command needs: file descriptors, a runtime and signals.
 
 use std::io::Write;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::Result;
 use tokio::signal::unix::{SignalKind, signal};
@@ -46,6 +47,25 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
             _ = interrupt.recv() => {}
         }
     })
+}
+
+/// For a command that has things to tidy. It tells whether a stop signal has come, and a second one ends the process.
+pub fn interruption() -> Result<impl Fn() -> bool> {
+    static HAS_COME: AtomicBool = AtomicBool::new(false);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let first = runtime.block_on(async { stop_signal() })?;
+    std::thread::Builder::new().name("signals".into()).spawn(move || {
+        runtime.block_on(async {
+            first.await;
+            HAS_COME.store(true, Ordering::Relaxed);
+            eprintln!("Stopping and tidying up. Ctrl-C again gives up");
+            if let Ok(second) = stop_signal() {
+                second.await;
+                std::process::exit(1);
+            }
+        });
+    })?;
+    Ok(|| HAS_COME.load(Ordering::Relaxed))
 }
 
 /// Unlike `println!`, this does not panic once the reader of a pipe has gone.

@@ -12,8 +12,13 @@ use crate::library::{self, Library};
 use crate::listeners::RestSettings;
 use crate::peers::{self, Peering};
 
+const KUBERNETES_CLUSTER: &str = "kubernetes.cluster";
+const KUBERNETES_NAMESPACE: &str = "kubernetes.namespace";
+
 const KEYS: &[&str] = &[
     "data.dir",
+    KUBERNETES_CLUSTER,
+    KUBERNETES_NAMESPACE,
     "listeners",
     "mq.client.library",
     "rest.advertised.host.name",
@@ -63,6 +68,7 @@ pub struct Settings {
     pub defaults: WorkerDefaults,
     pub peering: Option<Peering>,
     pub auto_restart: AutoRestart,
+    pub kubernetes: Option<mqferry_kubernetes::Settings>,
 }
 
 /// Reads settings, with errors in Kafka Connect's wording.
@@ -98,17 +104,24 @@ impl<'a> Reader<'a> {
 pub fn load(path: Option<&Path>) -> Result<Config> {
     let mut config = path.map(files::worker_settings).transpose()?.unwrap_or_default();
     for (name, value) in std::env::vars_os() {
-        let (name, value) = (name.to_string_lossy(), value.to_string_lossy().trim().to_owned());
-        if let Some(name) = name.strip_prefix("CONNECT_") {
-            // As in Confluent's images: one underscore is a dot, two are an underscore, three a hyphen.
-            let key = name.to_lowercase().replace('_', ".").replace("...", "-").replace("..", "_");
-            config.insert(key, value);
-        }
+        let value = value.to_string_lossy().trim().to_owned();
+        config.extend(key_of_variable(&name.to_string_lossy()).map(|key| (key, value)));
     }
     if let Some(path) = std::env::var(library::VARIABLE).ok().filter(|path| !path.is_empty()) {
         config.insert("mq.client.library".into(), path);
     }
     Ok(config)
+}
+
+/// As in Confluent's images: one underscore is a dot, two are an underscore, three a hyphen.
+pub fn key_of_variable(name: &str) -> Option<String> {
+    Some(
+        name.strip_prefix("CONNECT_")?
+            .to_lowercase()
+            .replace('_', ".")
+            .replace("...", "-")
+            .replace("..", "_"),
+    )
 }
 
 impl Settings {
@@ -136,7 +149,10 @@ impl Settings {
         };
         let grace = reader.milliseconds("task.shutdown.graceful.timeout.ms", 0)?;
         let first_pause = reader.milliseconds("task.auto.restart.backoff.ms", 1)?;
+        let namespace = reader.read(KUBERNETES_NAMESPACE, kubernetes_name)?;
+        let cluster = reader.read(KUBERNETES_CLUSTER, kubernetes_name)?;
         Ok(Self {
+            kubernetes: cluster.map(|cluster| mqferry_kubernetes::Settings { cluster, namespace }),
             topic_tracking: TopicTracking {
                 enable: unless_off("topic.tracking.enable")?,
                 allow_reset: unless_off("topic.tracking.allow.reset")?,
@@ -155,6 +171,16 @@ impl Settings {
             shutdown_grace: grace.unwrap_or(Duration::from_secs(5)),
             defaults,
         })
+    }
+}
+
+/// It goes into selectors and paths as it is.
+fn kubernetes_name(text: &str) -> Result<String, &'static str> {
+    let is_legal = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    if text.len() <= 63 && text.chars().all(is_legal) && text.starts_with(char::is_alphanumeric) {
+        Ok(text.into())
+    } else {
+        Err("expected up to 63 letters, digits, dots, underscores and hyphens")
     }
 }
 

@@ -5,9 +5,6 @@ import { after, test } from "node:test";
 import { cellOf, finish, inspect, rowOf, shows, tabTo, visit } from "./browser.js";
 import { eventually, startCluster, startDev } from "./rig.js";
 
-/** SWITCH: whether the workers have the gauges mqferry_task_queue_depth and mqferry_task_consumer_lag. */
-const HAS_DEPTH_AND_LAG = false;
-
 after(finish);
 const dev = await startDev(`
   DEFINE QLOCAL(CLOSED) GET(DISABLED)
@@ -63,11 +60,11 @@ test("a waiting task and a failed one show their errors and cures", async () => 
   });
 });
 
-test(HAS_DEPTH_AND_LAG ? "depth and lag are shown" : "depth and lag are dashes while no gauge has them", () =>
+test("depth and lag are shown", () =>
   visit(CONSOLE, async (page) => {
     // 7 messages are held on CLOSED. NARROW has taken at most 5 of the 900 records.
-    await shows(await cellOf(page, "closed", "Queue depth"), HAS_DEPTH_AND_LAG ? /^7$/ : /^–$/);
-    await shows(await cellOf(page, "narrow", "Consumer lag"), HAS_DEPTH_AND_LAG ? /^(89[5-9]|900)$/ : /^–$/);
+    await shows(await cellOf(page, "closed", "Queue depth"), /^7$/);
+    await shows(await cellOf(page, "narrow", "Consumer lag"), /^(89[5-9]|900)$/);
     await shows(await cellOf(page, "closed", "Consumer lag"), /^–$/);
   }),
 );

@@ -4,6 +4,7 @@ import base64
 from functools import partial
 
 from control_plane import CHART, CORE, NAMESPACE, VALUES, helm
+from peers import mq
 from site_under_test import Site, ask, example
 from support import Failed, binary, expect, passed, refusal, request, run, wait_for
 
@@ -155,4 +156,9 @@ def check_providers(site: Site) -> None:
     created = ask(pod, "/connectors", "POST", example("mq-source", references))
     expect(created[0], 201, "a connector can refer to a Secret and a ConfigMap that are named")
     other = example("mq-sink", {"mq.password": f"${{secrets:{NAMESPACE}/ferry:password}}"})
-    expect(ask(pod, "/connectors", "POST", other)[0], 400, "it cannot refer to another Secret")
+    status, reply = ask(pod, "/connectors", "POST", other)
+    expect((status, "HTTP 403" in reply["message"]), (400, True), "it cannot refer to another Secret")
+    mq("put", "DEV.QUEUE.3", "referred\n")
+    wait_for("the message to be taken", lambda: mq("depth", "DEV.QUEUE.3").strip() == "0")
+    passed("the source reads the queue that the ConfigMap names")
+    run("helm", "uninstall", "providers")

@@ -94,7 +94,7 @@ def check_compose(folder: Path) -> None:
         "docker-compose",
         "--file",
         ROOT / "deploy/compose/compose.yaml",
-        "--profile=contract",
+        "--profile=qualify",
         "config",
     ]
     said = complaints(*compose, variables={"MQ_LICENSE": ""})[1]
@@ -105,6 +105,9 @@ def check_compose(folder: Path) -> None:
     check = [binary(), "check", ROOT / "examples/mq-source.json", "--worker", "/dev/null"]
     found = complaints(*check, variables=services["worker-1"]["environment"])
     expect(found, (0, ""), "mqferry accepts the workers' settings")
+    check[2] = services["qualify"]["volumes"][0]["source"]
+    found = complaints(*check, variables=services["qualify"]["environment"])
+    expect(found, (0, ""), "and the connector for `qualify`")
     scripts = [
         f"--mqsc={volume['source']}" for volume in services["mq"]["volumes"] if volume["type"] == "bind"
     ]

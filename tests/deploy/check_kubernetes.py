@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from chart_checks import check_logins, check_providers, check_values
+from controller_check import check_controller
 from scaling_check import check_scaling
 from site_under_test import Site
 from support import Failed, faults, passed
@@ -13,6 +14,7 @@ from support import Failed, faults, passed
 STEPS = {
     "values": check_values,
     "logins": check_logins,
+    "controller": check_controller,
     "scaling": check_scaling,
     "providers": check_providers,
 }

@@ -23,8 +23,9 @@ mod trial;
 mod worker;
 
 pub use config::{
-    Config, Direction, Invalid, KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind, Problem, Validated,
-    WorkerDefaults, forgets_state, has_state_queue, nearest, topic_name, validate, validate_elsewhere,
+    Config, Direction, Invalid, KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind, Problem, Stage, Validated,
+    WorkerDefaults, forgets_state, has_state_queue, nearest, rehearsal, topic_name, validate,
+    validate_elsewhere,
 };
 pub use exactly_once::operator::{Drain, Heir, InDoubt};
 pub use mqferry_client::Trial;

@@ -28,6 +28,10 @@ pub(super) const SECRET_PARTS: &[&str] = &[
     "exit.init.data",
 ];
 pub(super) const SECRET_ENDINGS: &[&str] = &[".key", "_key", ".key.pem", ".pass"];
+/// Of a transform's keys, those that hold no secret whatever its alias suggests.
+const STRUCTURAL_ENDINGS: &[&str] = &[".type", ".predicate", ".negate", ".field", ".fields"];
+/// Members that are prose, which is of use without the login that a URL in it has.
+const PROSE: &[&str] = &["trace", "last_error", "error", "message"];
 
 /// Works on the finished reply, so that no route can forget it.
 pub(super) async fn masked(response: Response) -> Response {
@@ -50,6 +54,7 @@ fn mask(json: &mut Value) {
         Value::Object(members) => {
             for (key, value) in members {
                 match value {
+                    Value::String(text) if PROSE.contains(&key.as_str()) => *text = without_logins(text),
                     Value::String(text) if is_secret(key, text) => *text = HIDDEN.into(),
                     other => mask(other),
                 }
@@ -63,7 +68,10 @@ fn is_secret(key: &str, value: &str) -> bool {
     let key = key.to_ascii_lowercase();
     let is_named_so = SECRET_PARTS.iter().any(|part| key.contains(part))
         || SECRET_ENDINGS.iter().any(|ending| key.ends_with(ending));
-    (is_named_so && !value.is_empty() && !is_one_reference(value)) || has_login_in_url(value)
+    let is_structural = ["transforms.", "predicates."].iter().any(|family| key.starts_with(family))
+        && STRUCTURAL_ENDINGS.iter().any(|ending| key.ends_with(ending));
+    (is_named_so && !is_structural && !value.is_empty() && !is_one_reference(value))
+        || has_login_in_url(value)
 }
 
 fn is_one_reference(value: &str) -> bool {
@@ -78,8 +86,28 @@ fn has_login_in_url(value: &str) -> bool {
         .any(|rest| rest.split(['/', ' ']).next().is_some_and(|host| host.contains('@')))
 }
 
+fn without_logins(text: &str) -> String {
+    Vec::from_iter(text.split(' ').map(|word| if has_login_in_url(word) { HIDDEN } else { word })).join(" ")
+}
+
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
+    #[test]
+    fn an_error_loses_only_its_urls_login_and_a_transform_only_its_values() {
+        let mut reply = json!({
+            "trace": "cannot fetch http://u:p@h/t: refused",
+            "transforms.tokenize.type": "MaskField", "transforms.tokenize.replacement": "x",
+        });
+        super::mask(&mut reply);
+        let expected = json!({
+            "trace": "cannot fetch [hidden] refused",
+            "transforms.tokenize.type": "MaskField", "transforms.tokenize.replacement": "[hidden]",
+        });
+        assert_eq!(reply, expected);
+    }
+
     #[test]
     fn every_key_that_is_defined_as_a_password_is_masked() {
         let keys = mqferry_control::Plugin::all().flat_map(|plugin| plugin.definitions());

@@ -63,6 +63,16 @@ impl Session {
 pub(crate) struct Unmasked(Vec<(String, String)>);
 
 impl Unmasked {
+    /// For a reply that may show any of the values anywhere.
+    pub fn mask_throughout(&self, json: &mut Value) {
+        match json {
+            Value::String(text) => self.0.iter().for_each(|(key, _)| self.mask_again(key, text)),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_throughout(item)),
+            Value::Object(members) => members.values_mut().for_each(|member| self.mask_throughout(member)),
+            _ => {}
+        }
+    }
+
     /// For a text about `key`, which may quote its value.
     pub fn mask_again(&self, key: &str, text: &mut String) {
         if let Some((_, secret)) = self.0.iter().find(|(known, secret)| known == key && !secret.is_empty()) {

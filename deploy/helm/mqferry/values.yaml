@@ -57,6 +57,13 @@ authentication: {}
 # follows from tls, authentication and rest. Unlike Strimzi, it sets no default converters.
 config: {}
 
+# Runs the KafkaConnector resources in the release's namespace that have the label strimzi.io/cluster, or
+# eventstreams.ibm.com/cluster, with the value `cluster`.
+connectorResources:
+  enabled: false
+  # Default: the full name.
+  cluster: ""
+
 # Declares io.strimzi.kafka.KubernetesSecretConfigProvider and KubernetesConfigMapConfigProvider under the
 # aliases `secrets` and `configmaps`, unless `config` declares that class. The workers may then read the objects
 # named here, in the release's namespace, and no others: ${secrets:NAMESPACE/NAME:KEY}.
@@ -132,6 +139,7 @@ tolerations: []
 priorityClassName: ""
 schedulerName: ""
 hostAliases: []
+# Workers find each other through the cluster's DNS, so with None, dnsConfig must lead to it.
 dnsPolicy: ""
 dnsConfig: {}
 podLabels: {}

@@ -246,3 +246,37 @@ fn an_old_kafka_connect_gets_back_a_config_that_it_takes() {
     let config = config_on(&world, CONNECT);
     assert!(config["tasks.max"] == "1" && !config.keys().any(|key| key.contains("override") || key == MARK));
 }
+
+#[test]
+fn going_back_notices_a_change_to_what_was_inherited() {
+    let world = on_connect(&[SINK], Running);
+    let changes = [("value.converter".into(), Some("Other".into()))].into();
+    carry(&world, Options { changes, ..options(Way::ToMqferry) }).unwrap();
+    assert!(examine(&world, options(Way::Back)).risks[0].ends_with("differs in value.converter."));
+    let unaided = examine(&world, Options { settings: None, ..options(Way::Back) });
+    assert!(
+        unaided.notes.iter().any(|note| note.contains("value.converter. With --from-worker")),
+        "{unaided:?}"
+    );
+}
+
+#[test]
+fn an_old_kafka_connect_neither_loses_a_group_unasked_nor_gives_up_a_paused_connector() {
+    let world = on_connect(&[SINK], Paused);
+    world.borrow_mut().clusters[CONNECT].is_old = true;
+    assert!(examine(&world, options(Way::ToMqferry)).blockers[0].contains("no way back"));
+
+    world.borrow_mut().clusters[CONNECT].connector = None;
+    world.borrow_mut().clusters[CONNECT].task = 0;
+    world.borrow_mut().set(FERRY, config(&[SINK, ("consumer.override.group.id", "own")]), Running);
+    assert!(examine(&world, options(Way::Back)).risks[0].contains("refuses consumer.override.group.id=own"));
+}
+
+#[test]
+fn a_connector_that_already_runs_on_mqferry_is_not_deleted_by_a_second_run() {
+    let world = on_connect(&[SINK], Stopped);
+    world.borrow_mut().set(FERRY, config(&[SINK, (MARK, "1:running")]), Running);
+    world.borrow_mut().clusters[FERRY].trouble = Some(("FAILED", "since"));
+    assert!(matches!(carry(&world, options(Way::ToMqferry)), Err(Failure::Unfinished(_))));
+    assert_eq!(states(&world), [Some(Stopped), Some(Running)]);
+}

@@ -43,7 +43,7 @@ fn an_event_streams_resource_has_each_field_carried_or_reported() {
     let text = json!({"apiVersion": "v1", "kind": "List", "items": [{"kind": "Secret"}, {
         "apiVersion": "eventstreams.ibm.com/v1beta2",
         "kind": "KafkaConnect",
-        "metadata": {"annotations": {"eventstreams.ibm.com/use-connector-resources": "true"}},
+        "metadata": {"name": "pay", "annotations": {"eventstreams.ibm.com/use-connector-resources": "true"}},
         "spec": {
             "bootstrapServers": "b:1",
             "tls": {},
@@ -62,6 +62,7 @@ fn an_event_streams_resource_has_each_field_carried_or_reported() {
     let helm = helm_values(&resource).unwrap();
     assert_eq!(helm.values["groupId"], "connect-cluster");
     assert_eq!(helm.values["config"]["offset.storage.topic"], "connect-cluster-offsets");
+    assert_eq!(helm.values["connectorResources"], json!({"enabled": true, "cluster": "pay"}));
     assert_eq!(helm.values["tls"], json!({"enabled": true}));
     assert_eq!(helm.values["podAnnotations"], json!({"team": "a"}));
     for field in [

@@ -15,12 +15,37 @@ use crate::{
 };
 
 /// MQ's largest message. The channel's MAXMSGL is the smaller of the two sides'.
-const LARGEST_MESSAGE: MQLONG = 100 * 1024 * 1024;
+pub const LARGEST_MESSAGE: MQLONG = 100 * 1024 * 1024;
 /// The larger side wins, so the channel's HBINT alone decides how long a dead worker keeps its locks.
 const HEARTBEAT_SECONDS: MQLONG = 1;
 
+/// Keeps the library on a raw connection's TLS set-up.
+pub struct TlsHold {
+    _lease: Option<Lease>,
+}
+
 impl Connection {
     pub fn connect(mqi: Mqi, endpoint: &Endpoint) -> Result<Self, MqError> {
+        Self::dial(mqi, endpoint, sys::MQCNO_NONE, LARGEST_MESSAGE)
+    }
+
+    /// A handle that threads may share, for a caller that makes the MQI's calls itself, MQDISC included.
+    pub fn connect_raw(
+        mqi: Mqi,
+        endpoint: &Endpoint,
+        largest_message: MQLONG,
+    ) -> Result<(sys::MQHCONN, TlsHold), MqError> {
+        let mut connection = Self::dial(mqi, endpoint, sys::MQCNO_HANDLE_SHARE_BLOCK, largest_message)?;
+        let handle = std::mem::replace(&mut connection.handle, sys::MQHC_UNUSABLE_HCONN);
+        Ok((handle, TlsHold { _lease: connection.tls.take() }))
+    }
+
+    fn dial(
+        mqi: Mqi,
+        endpoint: &Endpoint,
+        sharing: MQLONG,
+        largest_message: MQLONG,
+    ) -> Result<Self, MqError> {
         let description = Subject { object: endpoint.place(), login: Login::of(endpoint) };
         let lease = endpoint.tls.as_ref().map(Lease::take).transpose().map_err(|refusal| match refusal {
             Refusal::AnotherInUse => description.error(Call::Connect, sys::MQRC_SSL_ALREADY_INITIALIZED),
@@ -30,11 +55,13 @@ impl Connection {
                 description.about(object).error(Call::Connect, sys::MQRC_KEY_REPOSITORY_ERROR)
             }
         })?;
-        let mut options = sys::MQCNO { Options: connect_options(endpoint), ..default::MQCNO_DEFAULT };
+        let mut options =
+            sys::MQCNO { Options: connect_options(endpoint) | sharing, ..default::MQCNO_DEFAULT };
         let mut channel;
         match &endpoint.transport {
             Transport::Client { connection_names, channel: name } => {
                 channel = channel_definition(connection_names, name, endpoint);
+                channel.MaxMsgLength = largest_message;
                 options.ClientConnPtr = (&raw mut channel).cast();
                 options.Version = sys::MQCNO_VERSION_2;
             }
@@ -112,7 +139,6 @@ fn channel_definition(connection_names: &ConnectionNames, name: &str, endpoint: 
         StrucLength: sys::MQCD_LENGTH_9 as MQLONG,
         ChannelName: field::padded(name),
         ConnectionName: field::padded(connection_names.as_str()),
-        MaxMsgLength: LARGEST_MESSAGE,
         HeartbeatInterval: HEARTBEAT_SECONDS,
         SharingConversations: 1,
         ..default::MQCD_CLIENT_CONN_DEFAULT

@@ -5,6 +5,9 @@ use libmqm_sys::{self as sys, MQLONG};
 use super::{Access, Connection, Input, Queue, outcome};
 use crate::{Call, Destination, MqError, field};
 
+/// From a clustered alias to its local instance, to its clustered base, and to that one's local instance.
+const HOPS: u8 = 3;
+
 /// What a queue's `BOTHRESH` and `BOQNAME` ask for a poison message.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Backout {
@@ -49,15 +52,26 @@ impl Connection {
         if destination.topic_string().is_some() {
             return Ok(None);
         }
-        let holder =
-            self.inquiring(destination, |mq, queue| match mq.number(queue, sys::MQIA_Q_TYPE)? {
-                sys::MQQT_LOCAL => Ok(Some(destination.clone())),
-                sys::MQQT_ALIAS if mq.number(queue, sys::MQIA_BASE_TYPE)? == sys::MQOT_Q => {
-                    mq.queue_name(queue, sys::MQCA_BASE_Q_NAME)
-                }
-                _ => Ok(None),
-            })?;
-        holder.map(|holder| self.open(&holder, Access::Inquire)).transpose()
+        self.holder(destination, HOPS)?.map(|holder| self.open(&holder, Access::Inquire)).transpose()
+    }
+
+    /// The name under which MQINQ shows the local queue behind `destination`.
+    fn holder(&mut self, destination: &Destination, hops: u8) -> Result<Option<Destination>, MqError> {
+        let next = self.inquiring(destination, |mq, queue| match mq.number(queue, sys::MQIA_Q_TYPE)? {
+            sys::MQQT_LOCAL => Ok(Some(destination.clone())),
+            sys::MQQT_ALIAS if mq.number(queue, sys::MQIA_BASE_TYPE)? == sys::MQOT_Q => {
+                mq.queue_name(queue, sys::MQCA_BASE_Q_NAME)
+            }
+            // Opened only to inquire, a cluster's queue shows its local instance under the queue manager's name.
+            sys::MQQT_CLUSTER if destination.queue_manager().is_empty() => {
+                Ok(format!("queue://{}/{}", mq.manager()?.name, destination.queue()).parse().ok())
+            }
+            _ => Ok(None),
+        })?;
+        match next {
+            Some(next) if next != *destination && hops > 0 => self.holder(&next, hops - 1),
+            next => Ok(next.filter(|next| next == destination)),
+        }
     }
 
     /// In one round trip.
@@ -71,13 +85,8 @@ impl Connection {
         if input.destination.topic_string().is_some() {
             return self.backout_of(opened);
         }
-        self.inquiring(&input.destination, |mq, queue| {
-            if mq.number(queue, sys::MQIA_Q_TYPE)? != sys::MQQT_ALIAS {
-                return mq.backout_of(queue);
-            }
-            let base = mq.queue_name(queue, sys::MQCA_BASE_Q_NAME)?;
-            base.map_or(Ok(Backout::Never), |base| mq.inquiring(&base, Self::backout_of))
-        })
+        let holder = self.holder(&input.destination, HOPS)?;
+        holder.map_or(Ok(Backout::Never), |holder| self.inquiring(&holder, Self::backout_of))
     }
 
     fn backout_of(&mut self, queue: &Queue) -> Result<Backout, MqError> {

@@ -8,6 +8,7 @@ mod open;
 
 use std::marker::PhantomData;
 
+pub use connect::{LARGEST_MESSAGE, TlsHold};
 pub use get::{Pick, Reading, Request};
 pub use inquire::{Backout, Depth, Manager};
 use libmqm_default as default;

@@ -114,6 +114,7 @@ pub struct TopicAttributes {
     pub durability_inhibited: Option<bool>,
     pub default_priority: Option<i32>,
     pub default_persistent: Option<bool>,
+    pub blocks_wildcards: bool,
 }
 
 #[derive(Clone)]

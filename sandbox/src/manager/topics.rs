@@ -38,6 +38,18 @@ impl Filter {
         Ok(Self::Levels(topic.split('/').map(part).collect()))
     }
 
+    /// Whether it names all of `topic` before any wildcard.
+    fn spells_out(&self, topic: &str) -> bool {
+        match self {
+            Self::Levels(parts) => (topic.split('/').enumerate()).all(
+                |(index, level)| matches!(parts.get(index), Some(Part::Exactly(named)) if named == level),
+            ),
+            Self::Characters(parts) => (topic.chars().enumerate()).all(
+                |(index, letter)| matches!(parts.get(index), Some(Part::Exactly(named)) if *named == letter),
+            ),
+        }
+    }
+
     fn matches(&self, topic: &str) -> bool {
         match self {
             Self::Levels(parts) => {
@@ -96,8 +108,13 @@ impl QueueManager {
         let is_part = descriptor.MsgFlags & (mqi::MQMF_MSG_IN_GROUP | mqi::MQMF_SEGMENT) != 0;
         require(!is_part, mqi::MQRC_MSG_NOT_ALLOWED_IN_GROUP)?;
 
+        let blocking = self.topics_above(topic).into_iter().find(|(_, object)| object.blocks_wildcards);
+        let barrier = blocking.map(|(_, object)| object.string.clone()).filter(|string| !string.is_empty());
+        let is_reached = |filter: &Filter| {
+            filter.matches(topic) && barrier.as_ref().is_none_or(|barrier| filter.spells_out(barrier))
+        };
         let mut copies = Vec::new();
-        for subscription in self.subscriptions.values().filter(|candidate| candidate.filter.matches(topic)) {
+        for subscription in self.subscriptions.values().filter(|candidate| is_reached(&candidate.filter)) {
             let selector = subscription.selector.as_ref();
             if selector
                 .is_some_and(|selector| !properties::selects(selector, &descriptor, &data, Some(topic)))

@@ -82,7 +82,6 @@ impl Settable for TopicAttributes {
         ("PMSGDLV", &["ALLDUR", "ASPARENT"]),
         ("QSGDISP", &["QMGR"]),
         ("USEDLQ", &["NO", "ASPARENT"]),
-        ("WILDCARD", &["PASSTHRU"]),
     ];
 
     fn set(&mut self, word: &Word) -> Result<bool, String> {
@@ -95,6 +94,7 @@ impl Settable for TopicAttributes {
             "PUB" => self.publishing_inhibited = choice("DISABLED", "ENABLED")?,
             "SUB" => self.subscribing_inhibited = choice("DISABLED", "ENABLED")?,
             "TOPICSTR" => self.string = long_string(word)?,
+            "WILDCARD" => self.blocks_wildcards = is_first_of(word, "BLOCK", "PASSTHRU")?,
             _ => return Ok(false),
         }
         Ok(true)

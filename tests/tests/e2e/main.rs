@@ -26,6 +26,7 @@ mod migrate;
 mod monitoring;
 mod nothing_lost;
 mod outages;
+mod qualify;
 mod rest_admin;
 mod rest_clients;
 mod rest_parity;

@@ -16,8 +16,9 @@ keys! {
     _ = Key::choice("config.action.reload", &["restart", "none"]).no_effect("References resolve at each start of a task, and at each reconnect to MQ.");
 }
 
-/// Prefixes of keys that configure a converter, a transform or a Kafka client.
+/// Prefixes of keys that configure a converter, a transform or a Kafka client, or that mqferry's own tools write.
 pub(super) const FAMILIES: &[&str] = &[
+    "mqferry.",
     "key.converter.",
     "value.converter.",
     "header.converter.",

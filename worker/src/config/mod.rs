@@ -22,6 +22,7 @@ mod offline;
 mod plugin;
 #[cfg(test)]
 mod reference;
+mod rehearsal;
 mod sink_keys;
 mod source_keys;
 mod stages;
@@ -41,6 +42,7 @@ use mqferry_config::{Key, Reader, names_class};
 use mqferry_mq::{Destination, Endpoint};
 pub(crate) use offline::validate_offline;
 pub use plugin::{KeyDefinition, PLUGIN_VERSION, Plugin, PluginKind};
+pub use rehearsal::{Stage, rehearsal};
 pub use with_providers::validate;
 
 use crate::MqNeed;
@@ -84,6 +86,19 @@ impl Validated {
     /// With one, it delivers exactly once.
     pub fn state_queue(&self) -> Option<&Destination> {
         self.spec.exactly_once().map(|settings| &settings.state_queue)
+    }
+
+    /// Where its markers go, if it delivers exactly once.
+    pub fn offsets_topic(&self) -> Option<&str> {
+        self.spec.exactly_once().map(|settings| &*settings.offsets_topic.name)
+    }
+
+    /// Whether it writes or reads that topic, by name or by pattern.
+    pub fn covers_topic(&self, topic: &str) -> bool {
+        match &self.spec {
+            Spec::Source(source) => source.flow.topic.to_string() == topic,
+            Spec::Sink(sink) => sink.topics.may_cover(topic),
+        }
     }
 
     pub fn mq_needs(&self) -> Vec<MqNeed> {

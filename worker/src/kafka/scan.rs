@@ -68,6 +68,13 @@ impl Scan {
         })
     }
 
+    /// Open transactions included.
+    pub fn end(&self, partition: i32) -> Result<i64, String> {
+        let consumer = self.consumer()?;
+        let end = requests::end_offset(consumer.client(), &self.topic, partition, REQUEST_TIMEOUT);
+        end.map_err(|code| explain(consumer, code))
+    }
+
     /// Shows `add` each key and value below the partition's present end, open transactions included.
     pub fn read(
         &mut self,
@@ -77,12 +84,7 @@ impl Scan {
     ) -> Result<(), Hitch> {
         let (known, topic) = (self.position.take(), &self.topic);
         let consumer = self.consumer().map_err(Hitch::Spent)?;
-        let explain = |code| match code {
-            Code::OperationTimedOut => consumer.context().explain("no broker answers"),
-            code => refusal(code, "Read and Describe"),
-        };
-        let end = requests::end_offset(consumer.client(), topic, partition, REQUEST_TIMEOUT);
-        let end = end.map_err(|code| Hitch::Spent(explain(code)))?;
+        let end = self.end(partition).map_err(Hitch::Spent)?;
         let mut position = match known {
             Some((known, position)) if known == partition => position,
             _ => {
@@ -100,13 +102,22 @@ impl Scan {
                 Some(Event::Reached { partition: read, next }) if read == partition && next > position => {
                     (position, progress_at) = (next, Instant::now());
                 }
-                Some(Event::Error(code)) if !is_passing(code) => return Err(Hitch::Spent(explain(code))),
+                Some(Event::Error(code)) if !is_passing(code) => {
+                    return Err(Hitch::Spent(explain(consumer, code)));
+                }
                 _ => {}
             }
         }
         let delay = consumer.context().explain("an open transaction, or a slow broker, hides its end");
         self.position = Some((partition, position));
         if position < end { Err(Hitch::Slow(delay)) } else { Ok(()) }
+    }
+}
+
+fn explain(consumer: &BaseConsumer<Health>, code: Code) -> String {
+    match code {
+        Code::OperationTimedOut => consumer.context().explain("no broker answers"),
+        code => refusal(code, "Read and Describe"),
     }
 }
 

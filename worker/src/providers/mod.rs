@@ -1,6 +1,7 @@
 //! Config providers, which replace references such as `${file:/run/mq.properties:password}`.
 
 mod command;
+mod kubernetes;
 mod provider;
 mod reference;
 mod resolved;
@@ -10,7 +11,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use provider::{Printed, Provider};
+use provider::{Fetched, Provider};
 pub(crate) use reference::has_reference;
 use reference::{Reference, split};
 pub use resolved::Resolved;
@@ -49,7 +50,7 @@ impl Providers {
         mut stand_in: impl FnMut(&str, &str, &str) -> Option<String>,
     ) -> Result<Resolved, Vec<Problem>> {
         let (mut resolved, mut findings) = (Resolved::unchanged(config), Findings::default());
-        let (mut references, mut bytes, mut printed) = (0, 0, BTreeMap::new());
+        let (mut references, mut bytes, mut fetched) = (0, 0, BTreeMap::new());
         for (key, mut rest) in config.iter().map(|(key, value)| (key, value.as_str())) {
             if !takes_references(key) || split(rest).is_none() {
                 continue;
@@ -58,7 +59,8 @@ impl Providers {
             while let Some((before, reference, after)) = split(rest) {
                 rest = after;
                 references += 1;
-                let found = self.look_up(&reference, printed.entry(reference.alias).or_default());
+                let found =
+                    self.look_up(&reference, fetched.entry((reference.alias, reference.path)).or_default());
                 match found.or_else(|why| stand_in(key, reference.text, &why).ok_or(why)) {
                     Ok(found) => {
                         bytes += found.len();
@@ -82,11 +84,11 @@ impl Providers {
         if findings.problems.is_empty() { Ok(resolved) } else { Err(findings.problems) }
     }
 
-    fn look_up(&self, reference: &Reference, printed: &mut Printed) -> Result<String, String> {
+    fn look_up(&self, reference: &Reference, fetched: &mut Fetched) -> Result<String, String> {
         let provider = self.0.get(reference.alias);
         provider
             .ok_or(format!("the worker's {DECLARATION} does not list that provider"))?
-            .look_up(reference, printed)
+            .look_up(reference, fetched)
     }
 }
 

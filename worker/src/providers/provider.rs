@@ -1,4 +1,4 @@
-//! Kafka's three providers, and their allow-lists.
+//! The kinds of provider, and the allow-lists of Kafka's three.
 
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
@@ -7,6 +7,7 @@ use mqferry_client::{decode_text, parse_properties};
 use regex_lite::Regex;
 
 use super::command::Program;
+use super::kubernetes::{Kind, Objects};
 use super::reference::Reference;
 use crate::Config;
 use crate::config::Findings;
@@ -17,8 +18,8 @@ const ALLOWED_NAMES: &str = "allowlist.pattern";
 /// The most that a Kubernetes Secret holds.
 const MAX_FILE_BYTES: usize = 1024 * 1024;
 
-/// The outcome of a provider's program, once it has run.
-pub(super) type Printed = Option<Result<String, String>>;
+/// What a provider's program has printed, or Kubernetes has answered.
+pub(super) type Fetched = Option<Result<String, String>>;
 
 #[derive(Clone, Debug)]
 pub(super) enum Provider {
@@ -27,6 +28,7 @@ pub(super) enum Provider {
     /// `None` allows every variable.
     Environment(Option<Regex>),
     Command(Program),
+    Kubernetes(Objects),
 }
 
 impl Provider {
@@ -38,6 +40,10 @@ impl Provider {
             findings.missing(&class_key);
             return None;
         };
+        let objects = |kind| {
+            let separator = worker.get(&format!("{prefix}.param.separator")).map_or("\n", String::as_str);
+            Some(Self::Kubernetes(Objects { kind, separator: separator.into() }))
+        };
         type Parse = fn(Option<&str>) -> Result<Provider, String>;
         let (parameter, parse): (_, Parse) = match class.strip_prefix(PACKAGE).unwrap_or(class) {
             "FileConfigProvider" => (ALLOWED_PATHS, |list| AllowedPaths::parse(list).map(Self::File)),
@@ -48,9 +54,12 @@ impl Provider {
                 (ALLOWED_NAMES, |pattern| pattern.map(whole_match).transpose().map(Self::Environment))
             }
             "CommandConfigProvider" => return Program::read(worker, prefix, findings).map(Self::Command),
+            "io.strimzi.kafka.KubernetesSecretConfigProvider" => return objects(Kind::Secret),
+            "io.strimzi.kafka.KubernetesConfigMapConfigProvider" => return objects(Kind::ConfigMap),
             _ => {
                 let why = "mqferry supports only Kafka's FileConfigProvider, DirectoryConfigProvider and \
-                           EnvVarConfigProvider, and its own CommandConfigProvider";
+                           EnvVarConfigProvider, Strimzi's KubernetesSecretConfigProvider and \
+                           KubernetesConfigMapConfigProvider, and its own CommandConfigProvider";
                 findings.invalid(&class_key, class, why);
                 return None;
             }
@@ -64,12 +73,12 @@ impl Provider {
         parse(text(&key)).map_err(|why| findings.invalid(&key, text(&key).unwrap_or_default(), why)).ok()
     }
 
-    /// An error never tells what is, or is not, outside the allow-list. A program runs only if nothing is
-    /// `printed` yet, so that a user and a password belong together.
+    /// An error never tells what is, or is not, outside the allow-list. A program or Kubernetes is asked only if
+    /// nothing is `fetched` yet, so that a user and a password belong together.
     pub fn look_up(
         &self,
         &Reference { path, key, .. }: &Reference,
-        printed: &mut Printed,
+        fetched: &mut Fetched,
     ) -> Result<String, String> {
         match self {
             Self::File(_) | Self::Directory(_) if path.is_empty() => Err("it needs a path and a key".into()),
@@ -82,13 +91,17 @@ impl Provider {
             Self::Command(_) if !path.is_empty() => Err("a command provider takes no path".into()),
             Self::Command(program) => {
                 let printed =
-                    printed.get_or_insert_with(|| program.run()).as_deref().map_err(String::clone)?;
+                    fetched.get_or_insert_with(|| program.run()).as_deref().map_err(String::clone)?;
                 if key.is_empty() {
                     return Ok(printed.trim().into());
                 }
                 let mut entries =
                     parse_properties(printed).map_err(|_| "the program did not print properties")?;
                 entries.remove(key).ok_or_else(|| "the program printed no such key".into())
+            }
+            Self::Kubernetes(objects) => {
+                let object = fetched.get_or_insert_with(|| objects.fetch(path));
+                objects.select(object.as_deref().map_err(String::clone)?, key)
             }
             Self::Environment(_) if !path.is_empty() => Err("a variable has no path".into()),
             Self::Environment(Some(allowed)) if !allowed.is_match(key) => {

@@ -22,6 +22,9 @@ Secrets reach a worker as variables. Files would need a config provider, which a
   {{- include "mqferry.setFromSecret" (list $plan "cluster.secret" $name .key) -}}
 {{- end -}}
 {{- include "mqferry.setExpanded" (list $plan "rest.advertised.host.name" (print "$(POD_NAME)." (include "mqferry.peers" .))) -}}
+{{- if .Values.connectorResources.enabled -}}
+  {{- $_ := set $plan.settings "kubernetes.cluster" (.Values.connectorResources.cluster | default (include "mqferry.fullname" .)) -}}
+{{- end -}}
 {{- include "mqferry.planRest" (list $plan .Values) -}}
 {{- include "mqferry.planKafka" (list $plan .Values) -}}
 

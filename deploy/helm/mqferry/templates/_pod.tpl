@@ -10,7 +10,7 @@ number of replicas has worker 0. So that one waits until the others have drained
 {{- $drain := div (add $drainMs 999) 1000 -}}
 {{- $outlast := add $unlisted $drain 3 -}}
 serviceAccountName: {{ include "mqferry.serviceAccount" . }}
-automountServiceAccountToken: {{ regexMatch "Kubernetes(Secret|ConfigMap)ConfigProvider|/secrets/kubernetes.io/serviceaccount" (toJson $plan) }}
+automountServiceAccountToken: {{ regexMatch "kubernetes.cluster|Kubernetes(Secret|ConfigMap)ConfigProvider|/secrets/kubernetes.io/serviceaccount" (toJson $plan) }}
 {{- /* A Service named connect-x would give CONNECT_X_PORT, which a worker takes for a setting. */}}
 enableServiceLinks: false
 terminationGracePeriodSeconds: {{ max .Values.terminationGracePeriodSeconds (add $outlast $drain 15) }}

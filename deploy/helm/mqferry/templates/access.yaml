@@ -11,7 +11,7 @@ metadata:
   {{- end }}
 {{- end }}
 {{- $readable := dict "secrets" .Values.kubernetesProviders.secrets "configmaps" .Values.kubernetesProviders.configMaps }}
-{{- if values $readable | compact }}
+{{- if or (values $readable | compact) .Values.connectorResources.enabled }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -23,6 +23,12 @@ rules:
   {{- if $names }}
   - {apiGroups: [""], resources: [{{ $resource }}], resourceNames: {{ toJson $names }}, verbs: [get]}
   {{- end }}
+  {{- end }}
+  {{- if .Values.connectorResources.enabled }}
+  {{- $groups := "[kafka.strimzi.io, eventstreams.ibm.com]" }}
+  - {apiGroups: {{ $groups }}, resources: [kafkaconnectors], verbs: [list, watch, patch]}
+  - {apiGroups: {{ $groups }}, resources: [kafkaconnectors/status], verbs: [update]}
+  - {apiGroups: {{ $groups }}, resources: [kafkaconnects], verbs: [list, watch]}
   {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -38,3 +38,15 @@ fn a_managed_queue_and_its_memory_go_with_the_subscription() {
         assert_eq!((sandbox.queue_status(&name), sandbox.subscriptions()), (None, vec![]));
     }
 }
+
+#[test]
+fn a_blocking_topic_is_hidden_from_wildcards_above_it() {
+    let (sandbox, endpoint) = start();
+    sandbox.mqsc("DEFINE TOPIC(HIDDEN) TOPICSTR('a/b') WILDCARD(BLOCK)").unwrap();
+    let connection = endpoint.connect();
+    let queues =
+        ["#", "a/+/c", "a/b/#"].map(|topic| connection.subscribe([topic, "", ""], MQSO_CREATE).unwrap().0);
+    connection.topic("a/b/c").fill(&["hidden"]);
+    connection.topic("a/x/c").fill(&["open"]);
+    assert_eq!(queues.map(|queue| queue.drain()), [["open"], ["open"], ["hidden"]]);
+}

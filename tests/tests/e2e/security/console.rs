@@ -32,21 +32,30 @@ fn the_consoles_files_need_no_login_and_all_that_it_shows_does() {
 #[test]
 fn a_writers_console_is_sent_no_secret_and_can_still_validate_an_edit() {
     let server = Server::start(SETTINGS, FILES);
-    let secrets = json!({"mq.password": "s3cret", "transforms": "token", "transforms.token.type": "Filter"});
+    let secrets = json!({
+        "mq.password": "s3cret",
+        "mq.message.body.jms": "true",
+        "transforms": "token,secret",
+        "transforms.token.type": "Cast$Value",
+        "transforms.token.spec": "int32",
+        "transforms.secret.type": "RegexRouter",
+        "transforms.secret.regex": ".+",
+        "transforms.secret.replacement": "s3cret",
+    });
     let mut config = source(secrets);
     config["mq.application.name"] = json!("x://u:s3cret@h");
     let created = server.send("PUT /connectors/a/config", &config, ANNS_CONSOLE).expect(201);
     assert!(!created.body.contains("s3cret"));
     assert_eq!(server.curl("GET /connectors/a/config", ANN).json()["mq.password"], "s3cret");
     let masked = server.curl("GET /connectors/a/config", ANNS_CONSOLE).json();
-    assert_eq!([&masked["mq.password"], &masked["transforms.token.type"]], ["[hidden]"; 2]);
+    assert_eq!([&masked["mq.password"], &masked["transforms.token.spec"]], ["[hidden]"; 2]);
 
-    // `[hidden]` names no transform, so it is valid only where it stands for what is stored.
+    // `[hidden]` names no type, so it is valid only where it stands for what is stored.
     for (login, errors) in [(ANNS_CONSOLE, 0), (ANN, 1), (BOBS_CONSOLE, 1)] {
         let reply = server.send("PUT /connector-plugins/MQSourceConnector/config/validate", &masked, login);
         assert_eq!(reply.json()["error_count"], errors, "{login:?}");
         assert!(!reply.body.contains("s3cret"), "{login:?}");
     }
-    let trial = server.send("POST /try", &json!({"config": masked, "value": "x"}), ANNS_CONSOLE);
-    assert_eq!(trial.expect(200).json()["outcome"], "filtered");
+    let trial = server.send("POST /try", &json!({"config": masked, "value": "7"}), ANNS_CONSOLE).expect(200);
+    assert!(trial.json()["outcome"] == "delivered" && !trial.body.contains("s3cret"), "{}", trial.body);
 }

@@ -1,102 +1,26 @@
 //! The raw MQI with its pointers tucked away. Nothing here retries, corrects or interprets a call.
+#![allow(unsafe_code)]
 
 use libmqm_default as default;
-use libmqm_sys::{self as mqi, MQCD, MQCNO, MQCSP, MQGMO, MQHCONN, MQHOBJ, MQMD, MQOD, MQPMO, MQSTS, Mqi};
+use libmqm_sys::{self as mqi, MQGMO, MQHCONN, MQHOBJ, MQMD, MQOD, MQPMO, MQSTS, Mqi};
+use mqferry_mq::TlsHold;
 
-use super::{Completion, OK, failed, field};
+use crate::{Completion, OK, failed, field};
 
 pub const MD: MQMD = default::MQMD_DEFAULT;
 
-/// Where to connect, and through which library.
-#[derive(Clone)]
-pub struct Endpoint {
-    pub mqi: &'static (dyn Mqi + Sync),
-    pub queue_manager: String,
-    pub channel: String,
-    pub connection_name: String,
-    pub login: Option<(String, String)>,
-    pub max_message_length: i32,
-    pub options: i32,
-    /// The URL of a channel table, to use instead of the channel and the connection name.
-    pub table: Option<String>,
-}
-
 /// Runs a call that reports through its last two arguments.
-pub(super) fn complete(call: impl FnOnce(&mut i32, &mut i32)) -> Completion {
+pub fn complete(call: impl FnOnce(&mut i32, &mut i32)) -> Completion {
     let (mut code, mut reason) = (mqi::MQCC_UNKNOWN, -1);
     call(&mut code, &mut reason);
     (code, reason)
 }
 
-impl Endpoint {
-    pub fn new(mqi: &'static (dyn Mqi + Sync), queue_manager: &str, channel: &str, address: &str) -> Self {
-        Self {
-            mqi,
-            queue_manager: queue_manager.to_owned(),
-            channel: channel.to_owned(),
-            connection_name: address.to_owned(),
-            login: None,
-            table: None,
-            max_message_length: 4 << 20,
-            // Without sharing, a thread can have only one connection.
-            options: mqi::MQCNO_HANDLE_SHARE_BLOCK,
-        }
-    }
-
-    pub fn as_user(&self, user: &str, password: &str) -> Self {
-        Self { login: Some((user.to_owned(), password.to_owned())), ..self.clone() }
-    }
-
-    #[track_caller]
-    pub fn connect(&self) -> Connection {
-        self.try_connect().expect("MQCONNX succeeds")
-    }
-
-    /// Why MQCONNX did not simply succeed.
-    pub fn refusal(&self) -> Option<Completion> {
-        self.try_connect().err()
-    }
-
-    pub fn try_connect(&self) -> Result<Connection, Completion> {
-        let mut definition = MQCD {
-            ChannelName: field(&self.channel),
-            ConnectionName: field(&self.connection_name),
-            MaxMsgLength: self.max_message_length,
-            // The longer interval wins, so this leaves it to the channel.
-            HeartbeatInterval: 1,
-            ..default::MQCD_CLIENT_CONN_DEFAULT
-        };
-        let mut security = self.login.as_ref().map(|(user, password)| MQCSP {
-            AuthenticationType: mqi::MQCSP_AUTH_USER_ID_AND_PWD,
-            CSPUserIdPtr: user.as_ptr().cast_mut().cast(),
-            CSPUserIdLength: user.len() as i32,
-            CSPPasswordPtr: password.as_ptr().cast_mut().cast(),
-            CSPPasswordLength: password.len() as i32,
-            ..default::MQCSP_DEFAULT
-        });
-        let mut options = MQCNO {
-            Version: mqi::MQCNO_VERSION_5,
-            Options: self.options | mqi::MQCNO_CLIENT_BINDING,
-            ClientConnPtr: (&raw mut definition).cast(),
-            SecurityParmsPtr: security.as_mut().map_or(std::ptr::null_mut(), std::ptr::from_mut),
-            ..default::MQCNO_DEFAULT
-        };
-        if let Some(url) = &self.table {
-            (options.Version, options.ClientConnPtr) = (mqi::MQCNO_VERSION_6, std::ptr::null_mut());
-            (options.CCDTUrlPtr, options.CCDTUrlLength) = (url.as_ptr().cast_mut().cast(), url.len() as i32);
-        }
-        let (name, mut handle) = (field(&self.queue_manager), mqi::MQHC_UNUSABLE_HCONN);
-        // SAFETY: all that the options point to outlives the call, which only reads the strings.
-        match complete(|c, r| unsafe { self.mqi.MQCONNX(&name, &mut options, &mut handle, c, r) }) {
-            OK => Ok(Connection { mqi: self.mqi, handle }),
-            other => Err(other),
-        }
-    }
-}
-
 pub struct Connection {
-    pub(super) mqi: &'static (dyn Mqi + Sync),
-    pub(super) handle: MQHCONN,
+    pub(crate) mqi: &'static (dyn Mqi + Sync),
+    pub(crate) handle: MQHCONN,
+    /// Given up only after MQDISC.
+    pub(crate) _tls: Option<TlsHold>,
 }
 
 impl Drop for Connection {
@@ -109,6 +33,11 @@ impl Drop for Connection {
 }
 
 impl Connection {
+    /// `handle` must be one that threads may share.
+    pub fn new(mqi: &'static (dyn Mqi + Sync), handle: MQHCONN) -> Self {
+        Self { mqi, handle, _tls: None }
+    }
+
     pub fn commit(&self) -> Completion {
         // SAFETY: the call takes no pointers.
         complete(|c, r| unsafe { self.mqi.MQCMIT(self.handle, c, r) })
@@ -178,7 +107,7 @@ impl Connection {
             );
         });
         assert_eq!(completion, OK, "MQINQ");
-        super::unpadded(&name)
+        crate::unpadded(&name)
     }
 
     fn open_object(&self, mut object: MQOD, options: i32) -> Result<Queue<'_>, Completion> {
@@ -207,8 +136,8 @@ impl Connection {
 /// An object handle. It stays open until it is closed or its connection ends.
 #[derive(Clone, Copy)]
 pub struct Queue<'a> {
-    pub(super) connection: &'a Connection,
-    pub(super) handle: MQHOBJ,
+    pub(crate) connection: &'a Connection,
+    pub(crate) handle: MQHOBJ,
 }
 
 pub struct Got {
@@ -235,7 +164,7 @@ impl Queue<'_> {
     }
 
     pub fn close_with(mut self, options: i32) -> Completion {
-        let Connection { mqi, handle: connection } = *self.connection;
+        let Connection { mqi, handle: connection, .. } = *self.connection;
         // SAFETY: the call takes no pointers.
         complete(|c, r| unsafe { mqi.MQCLOSE(connection, &mut self.handle, options, c, r) })
     }
@@ -253,7 +182,7 @@ impl Queue<'_> {
     }
 
     pub fn put_with(&self, descriptor: &mut MQMD, data: &[u8], options: i32) -> Completion {
-        let Connection { mqi, handle: connection } = *self.connection;
+        let Connection { mqi, handle: connection, .. } = *self.connection;
         let mut options = MQPMO { Options: options, ..default::MQPMO_DEFAULT };
         let (descriptor, length) = (std::ptr::from_mut(descriptor).cast(), data.len() as i32);
         let data = data.as_ptr().cast_mut().cast();
@@ -281,7 +210,7 @@ impl Queue<'_> {
     }
 
     pub fn get_with(&self, mut descriptor: MQMD, mut options: MQGMO, room: usize) -> Got {
-        let Connection { mqi, handle: connection } = *self.connection;
+        let Connection { mqi, handle: connection, .. } = *self.connection;
         let (mut data, mut length) = (vec![0_u8; room], 0);
         let (wanted, buffer) = ((&raw mut descriptor).cast(), data.as_mut_ptr().cast());
         // SAFETY: the structures are whole, and the buffer is as long as stated.
@@ -312,7 +241,7 @@ impl Queue<'_> {
     }
 
     pub fn inquire(&self, mut selector: i32) -> Result<i32, Completion> {
-        let Connection { mqi, handle: connection } = *self.connection;
+        let Connection { mqi, handle: connection, .. } = *self.connection;
         let (mut value, no_text) = (0, std::ptr::null_mut());
         // SAFETY: there is one selector and room for one integer, and no characters are asked for.
         match complete(|c, r| unsafe {

@@ -2,12 +2,11 @@
 
 use libmqm_sys::*;
 
-use crate::support::*;
+use crate::*;
 
-#[test]
-fn maxdepth_counts_uncommitted_puts() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.MAXDEPTH");
+pub fn maxdepth_counts_uncommitted_puts(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("MAXDEPTH"));
     queue.fill(&["a"]);
     assert_eq!(queue.put("b", MQPMO_SYNCPOINT), OK);
     assert_eq!(queue.put("c", MQPMO_SYNCPOINT), failed(MQRC_Q_FULL));
@@ -18,32 +17,33 @@ fn maxdepth_counts_uncommitted_puts() {
     assert_eq!(queue.drain(), ["b", "d"]);
 }
 
-#[test]
-fn a_queue_takes_messages_up_to_its_maxmsgl() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.MAXMSGL");
+pub fn a_queue_takes_messages_up_to_its_maxmsgl(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("MAXMSGL"));
     assert_eq!(queue.inquire(MQIA_MAX_MSG_LENGTH), Ok(100));
     assert_eq!(queue.put(&"x".repeat(101), MQPMO_NONE), failed(MQRC_MSG_TOO_BIG_FOR_Q));
     assert_eq!(queue.put(&"x".repeat(100), MQPMO_NONE), OK);
     assert_eq!(queue.drain(), ["x".repeat(100)]);
 }
 
-#[test]
-fn a_channel_carries_nothing_above_its_maxmsgl() {
-    let connection = Endpoint { max_message_length: 50_000, ..subject() }.connect();
-    let queue = connection.open_empty("MQFERRY.TEST.CHANNEL");
+pub fn a_channel_carries_nothing_above_its_maxmsgl(subject: &Subject) {
+    let connection = {
+        let mut narrow = subject.clone();
+        narrow.largest_message = 50_000;
+        narrow.connect()
+    };
+    let queue = connection.open_empty(subject.name("CHANNEL"));
     assert_eq!(queue.put(&"x".repeat(60_000), MQPMO_NONE), failed(MQRC_DATA_LENGTH_ERROR));
     assert_eq!(queue.put(&"x".repeat(40_000), MQPMO_NONE), OK);
     assert_eq!(queue.depth(), 1);
 }
 
-#[test]
-fn maxumsgs_bounds_the_gets_and_puts_of_a_unit_of_work() {
-    let connection = subject().connect();
+pub fn maxumsgs_bounds_the_gets_and_puts_of_a_unit_of_work(subject: &Subject) {
+    let connection = subject.connect();
     // Read and not set, because it applies to every user of the queue manager.
     let limit = connection.manager_attribute(MQIA_MAX_UNCOMMITTED_MSGS);
     assert!(limit <= 100_000, "MAXUMSGS is {limit}: lower it to 100000 or less for this test");
-    let queue = connection.open_empty("MQFERRY.TEST.MAXUMSGS");
+    let queue = connection.open_empty(subject.name("MAXUMSGS"));
     queue.fill(&["a", "b"]);
     assert_eq!(queue.get(MQGMO_SYNCPOINT).text(), "a");
     for _ in 1..limit {
@@ -58,22 +58,20 @@ fn maxumsgs_bounds_the_gets_and_puts_of_a_unit_of_work() {
     assert_eq!(queue.drain(), ["a", "b", "outside", "next"]);
 }
 
-#[test]
-fn a_get_inhibited_queue_opens_but_refuses_gets_and_browses() {
-    let connection = subject().connect();
-    let queue = connection.open("MQFERRY.TEST.NOGET");
+pub fn a_get_inhibited_queue_opens_but_refuses_gets_and_browses(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open(subject.name("NOGET"));
     assert_eq!(queue.inquire(MQIA_INHIBIT_GET), Ok(MQQA_GET_INHIBITED));
     assert_eq!(queue.put("", MQPMO_SYNCPOINT), OK);
     assert_eq!(queue.get(MQGMO_SYNCPOINT).completion, failed(MQRC_GET_INHIBITED));
     assert_eq!(queue.get(MQGMO_BROWSE_FIRST).completion, failed(MQRC_GET_INHIBITED));
 }
 
-#[test]
-fn a_put_inhibited_queue_opens_but_refuses_puts() {
-    let connection = subject().connect();
-    let queue = connection.open("MQFERRY.TEST.NOPUT");
+pub fn a_put_inhibited_queue_opens_but_refuses_puts(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open(subject.name("NOPUT"));
     assert_eq!(queue.inquire(MQIA_INHIBIT_PUT), Ok(MQQA_PUT_INHIBITED));
     assert_eq!(queue.put("", MQPMO_NONE), failed(MQRC_PUT_INHIBITED));
-    assert_eq!(connection.put1("MQFERRY.TEST.NOPUT", "", MQPMO_SYNC_RESPONSE), failed(MQRC_PUT_INHIBITED));
+    assert_eq!(connection.put1(subject.name("NOPUT"), "", MQPMO_SYNC_RESPONSE), failed(MQRC_PUT_INHIBITED));
     assert_eq!(queue.get(MQGMO_NONE).completion, failed(MQRC_NO_MSG_AVAILABLE));
 }

@@ -1,10 +1,11 @@
 //! The calls whose structures point to strings.
+#![allow(unsafe_code)]
 
 use libmqm_default as default;
 use libmqm_sys::{self as mqi, MQCHAR, MQCHARV, MQOD, MQSD};
 
-use super::calls::complete;
-use super::{Completion, Connection, OK, Queue, field};
+use crate::calls::complete;
+use crate::{Completion, Connection, OK, Queue, field};
 
 fn lend(text: &'static str) -> MQCHARV {
     let start = if text.is_empty() { std::ptr::null_mut() } else { text.as_ptr().cast_mut().cast() };
@@ -73,7 +74,7 @@ impl Connection {
 
 impl Queue<'_> {
     pub fn inquire_both(&self, integer: i32, name: i32) -> (Completion, i32, String) {
-        let Connection { mqi, handle: connection } = *self.connection;
+        let Connection { mqi, handle: connection, .. } = *self.connection;
         let (mut selectors, mut value, mut text) = ([integer, name], 0, [0; 48]);
         // SAFETY: the arrays are as long as stated.
         let completion = complete(|c, r| unsafe {

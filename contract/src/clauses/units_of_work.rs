@@ -2,14 +2,14 @@
 
 use libmqm_sys::*;
 
-use crate::support::*;
+use crate::*;
 
 const EMPTY: Completion = failed(MQRC_NO_MSG_AVAILABLE);
 
-#[test]
-fn a_put_counts_towards_depth_at_once_but_shows_only_when_committed() {
-    let (writer, reader) = (subject().connect(), subject().connect());
-    let (output, input) = (writer.open_empty("MQFERRY.TEST.SYNC.PUT"), reader.open("MQFERRY.TEST.SYNC.PUT"));
+pub fn a_put_counts_towards_depth_at_once_but_shows_only_when_committed(subject: &Subject) {
+    let (writer, reader) = (subject.connect(), subject.connect());
+    let (output, input) =
+        (writer.open_empty(subject.name("SYNC.PUT")), reader.open(subject.name("SYNC.PUT")));
     assert_eq!(output.put("undone", MQPMO_SYNCPOINT), OK);
     assert_eq!((input.depth(), input.get(MQGMO_NONE).completion), (1, EMPTY));
     assert_eq!(writer.back_out(), OK);
@@ -20,10 +20,9 @@ fn a_put_counts_towards_depth_at_once_but_shows_only_when_committed() {
     assert_eq!(input.drain(), ["kept"]);
 }
 
-#[test]
-fn a_get_hides_the_message_and_a_backout_returns_it_to_its_place() {
-    let (first, second) = (subject().connect(), subject().connect());
-    let (mine, theirs) = (first.open_empty("MQFERRY.TEST.SYNC.GET"), second.open("MQFERRY.TEST.SYNC.GET"));
+pub fn a_get_hides_the_message_and_a_backout_returns_it_to_its_place(subject: &Subject) {
+    let (first, second) = (subject.connect(), subject.connect());
+    let (mine, theirs) = (first.open_empty(subject.name("SYNC.GET")), second.open(subject.name("SYNC.GET")));
     mine.fill(&["a", "b", "c"]);
     assert_eq!(mine.get(MQGMO_SYNCPOINT).text(), "a");
     assert_eq!((theirs.depth(), theirs.get(MQGMO_SYNCPOINT).text()), (2, "b".to_owned()));
@@ -34,10 +33,9 @@ fn a_get_hides_the_message_and_a_backout_returns_it_to_its_place() {
     assert_eq!(theirs.drain(), ["b", "c"]);
 }
 
-#[test]
-fn each_backout_raises_the_count_of_every_message_got() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.BACKOUT.COUNT");
+pub fn each_backout_raises_the_count_of_every_message_got(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("BACKOUT.COUNT"));
     queue.fill(&["a", "b", "only browsed"]);
     let count = |options| queue.get(options).descriptor.BackoutCount;
     for backouts in 0..3 {
@@ -50,10 +48,9 @@ fn each_backout_raises_the_count_of_every_message_got() {
     assert_eq!([MQGMO_NO_SYNCPOINT; 3].map(count), [3, 3, 0]);
 }
 
-#[test]
-fn a_unit_of_work_sees_its_own_puts() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.OWN.PUTS");
+pub fn a_unit_of_work_sees_its_own_puts(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("OWN.PUTS"));
     for end in [Connection::commit, Connection::back_out] {
         assert_eq!(queue.put("mine", MQPMO_SYNCPOINT), OK);
         assert_eq!(queue.get(MQGMO_SYNCPOINT).text(), "mine");
@@ -62,24 +59,22 @@ fn a_unit_of_work_sees_its_own_puts() {
     }
 }
 
-#[test]
-fn closing_a_queue_leaves_the_unit_of_work_open() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.SYNC.CLOSE");
+pub fn closing_a_queue_leaves_the_unit_of_work_open(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("SYNC.CLOSE"));
     queue.fill(&["a"]);
     assert_eq!(queue.get(MQGMO_SYNCPOINT).text(), "a");
     assert_eq!((queue.close(), connection.back_out()), (OK, OK));
-    assert_eq!(connection.open("MQFERRY.TEST.SYNC.CLOSE").drain(), ["a"]);
+    assert_eq!(connection.open(subject.name("SYNC.CLOSE")).drain(), ["a"]);
 }
 
-#[test]
-fn disconnecting_commits() {
-    let mut connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.DISCONNECT");
+pub fn disconnecting_commits(subject: &Subject) {
+    let mut connection = subject.connect();
+    let queue = connection.open_empty(subject.name("DISCONNECT"));
     queue.fill(&["got"]);
     assert_eq!(queue.get(MQGMO_SYNCPOINT).text(), "got");
     assert_eq!(queue.put("put", MQPMO_SYNCPOINT), OK);
     assert_eq!(connection.disconnect(), OK);
     assert_eq!(connection.commit(), failed(MQRC_HCONN_ERROR));
-    assert_eq!(subject().connect().open("MQFERRY.TEST.DISCONNECT").drain(), ["put"]);
+    assert_eq!(subject.connect().open(subject.name("DISCONNECT")).drain(), ["put"]);
 }

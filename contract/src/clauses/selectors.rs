@@ -2,7 +2,7 @@
 
 use libmqm_sys::*;
 
-use crate::support::*;
+use crate::*;
 
 fn rfh2(folders: &[&str]) -> Vec<u8> {
     let mut rest = Vec::new();
@@ -15,10 +15,9 @@ fn rfh2(folders: &[&str]) -> Vec<u8> {
     [b"RFH ", &fixed[..], b"MQSTR   ", &words(&[0, 1208]), &rest, b"body"].concat()
 }
 
-#[test]
-fn a_selector_sees_properties_jms_headers_and_the_descriptor() {
-    const NAME: &str = "MQFERRY.TEST.SELECTOR";
-    let connection = subject().connect();
+pub fn a_selector_sees_properties_jms_headers_and_the_descriptor(subject: &Subject) {
+    let name = subject.name("SELECTOR");
+    let connection = subject.connect();
     let message = rfh2(&[
         "<mcd><Msd>jms_text</Msd><Type>car</Type></mcd>",
         "<jms><Cid>order-1</Cid><Tms>1700000000000</Tms></jms>",
@@ -26,7 +25,7 @@ fn a_selector_sees_properties_jms_headers_and_the_descriptor() {
          <note>it's_&lt;5%</note><digits>7</digits><raw dt='bin.hex'>2F1C</raw><gone xsi:nil='true'></gone></usr>",
     ]);
     let mut descriptor = MQMD { Format: field("MQHRF2"), Priority: 6, Persistence: MQPER_PERSISTENT, ..MD };
-    assert_eq!(connection.open_empty(NAME).put_with(&mut descriptor, &message, MQPMO_NONE), OK);
+    assert_eq!(connection.open_empty(name).put_with(&mut descriptor, &message, MQPMO_NONE), OK);
     for (selector, expected) in [
         ("JMSType = 'car' AND color = 'blue' AND weight > 2500", true),
         ("color = 'Blue' or Color = 'blue'", false),
@@ -46,30 +45,28 @@ fn a_selector_sees_properties_jms_headers_and_the_descriptor() {
         ("Root.MQMD.MsgType = 8 AND Root.MQMD.Priority >= 6", true),
         ("Root.MQMD.MsgType = 4", false),
     ] {
-        let (queue, _) = connection.open_described(&mut queue_object(NAME, selector), MQOO_BROWSE).unwrap();
+        let (queue, _) = connection.open_described(&mut queue_object(name, selector), MQOO_BROWSE).unwrap();
         let outcome = if expected { OK } else { failed(MQRC_NO_MSG_AVAILABLE) };
         assert_eq!(queue.get(MQGMO_BROWSE_FIRST).completion, outcome, "{selector}");
     }
 }
 
-#[test]
-fn a_get_leaves_what_is_not_selected() {
-    const NAME: &str = "MQFERRY.TEST.SELECTOR.GET";
-    let connection = subject().connect();
-    let all = connection.open_empty(NAME);
+pub fn a_get_leaves_what_is_not_selected(subject: &Subject) {
+    let name = subject.name("SELECTOR.GET");
+    let connection = subject.connect();
+    let all = connection.open_empty(name);
     for (text, kind) in [("a", MQMT_DATAGRAM), ("b", MQMT_REPLY), ("c", MQMT_DATAGRAM)] {
         assert_eq!(all.put_with(&mut MQMD { MsgType: kind, ..MD }, text.as_bytes(), MQPMO_NONE), OK);
     }
-    let mut replies = queue_object(NAME, "Root.MQMD.MsgType = 2");
+    let mut replies = queue_object(name, "Root.MQMD.MsgType = 2");
     assert_eq!(connection.open_described(&mut replies, MQOO_INPUT_SHARED).unwrap().0.drain(), ["b"]);
     assert_eq!(all.drain(), ["a", "c"]);
 }
 
-#[test]
-fn a_bad_selector_is_refused_at_the_open() {
-    let connection = subject().connect();
+pub fn a_bad_selector_is_refused_at_the_open(subject: &Subject) {
+    let connection = subject.connect();
     let refusal = |selector, options| {
-        connection.open_described(&mut queue_object("MQFERRY.TEST.BASE", selector), options).err()
+        connection.open_described(&mut queue_object(subject.name("BASE"), selector), options).err()
     };
     for selector in
         ["a =", "a = 'b", "a == 1", "(a = 1", "a = 1 b", "a IN ()", "a LIKE 1", "a > 'b'", "1 + 2", "a. = 1"]

@@ -2,18 +2,17 @@
 
 use libmqm_sys::*;
 
-use crate::support::*;
+use crate::*;
 
 /// A queue, and the one that it streams to.
-fn pair<'a>(connection: &'a Connection, name: &str) -> (Queue<'a>, Queue<'a>) {
-    let open = |suffix| connection.open_empty(&format!("MQFERRY.TEST.STREAM.{name}{suffix}"));
+fn pair<'a>(subject: &Subject, connection: &'a Connection, name: &str) -> (Queue<'a>, Queue<'a>) {
+    let open = |suffix| connection.open_empty(subject.name(&format!("STREAM.{name}{suffix}")));
     (open(""), open(".COPY"))
 }
 
-#[test]
-fn a_copy_differs_only_in_its_expiry_and_its_reports() {
-    let connection = subject().connect();
-    let (queue, copies) = pair(&connection, "FIELDS");
+pub fn a_copy_differs_only_in_its_expiry_and_its_reports(subject: &Subject) {
+    let connection = subject.connect();
+    let (queue, copies) = pair(subject, &connection, "FIELDS");
     let kept = MQRO_PAN | MQRO_NAN | MQRO_PASS_CORREL_ID;
     let dropped = MQRO_ACTIVITY | MQRO_EXCEPTION_WITH_DATA | MQRO_EXPIRATION_WITH_FULL_DATA;
     let mut sent = MQMD {
@@ -21,7 +20,7 @@ fn a_copy_differs_only_in_its_expiry_and_its_reports() {
         Report: kept | dropped,
         CorrelId: [7; 24],
         Format: field("MQSTR"),
-        ReplyToQ: field("MQFERRY.TEST.BASE"),
+        ReplyToQ: field(subject.name("BASE")),
         ..MD
     };
     assert_eq!(queue.put_with(&mut sent, b"order", MQPMO_NO_SYNCPOINT), OK);
@@ -40,14 +39,13 @@ fn a_copy_differs_only_in_its_expiry_and_its_reports() {
     assert_eq!(rest(copy), rest(original));
 }
 
-#[test]
-fn a_copy_shares_the_unit_of_work_of_the_put_and_nothing_after_it() {
-    let (connection, other) = (subject().connect(), subject().connect());
-    let queue = connection.open_empty("MQFERRY.TEST.STREAM.UNIT");
-    let copies = other.open_empty("MQFERRY.TEST.STREAM.UNIT.COPY");
+pub fn a_copy_shares_the_unit_of_work_of_the_put_and_nothing_after_it(subject: &Subject) {
+    let (connection, other) = (subject.connect(), subject.connect());
+    let queue = connection.open_empty(subject.name("STREAM.UNIT"));
+    let copies = other.open_empty(subject.name("STREAM.UNIT.COPY"));
     assert_eq!((queue.put("backed out", MQPMO_SYNCPOINT), connection.back_out()), (OK, OK));
     assert_eq!(queue.put("a", MQPMO_SYNCPOINT), OK);
-    assert_eq!(connection.put1("MQFERRY.TEST.STREAM.UNIT", "b", MQPMO_SYNCPOINT | MQPMO_SYNC_RESPONSE), OK);
+    assert_eq!(connection.put1(subject.name("STREAM.UNIT"), "b", MQPMO_SYNCPOINT | MQPMO_SYNC_RESPONSE), OK);
     assert_eq!(copies.get(MQGMO_NO_SYNCPOINT).completion, failed(MQRC_NO_MSG_AVAILABLE));
     assert_eq!(connection.commit(), OK);
     assert_eq!(copies.drain(), ["a", "b"]);
@@ -58,20 +56,18 @@ fn a_copy_shares_the_unit_of_work_of_the_put_and_nothing_after_it() {
     assert_eq!(queue.drain(), ["a", "b"]);
 }
 
-#[test]
-fn best_effort_puts_the_original_without_its_copy() {
-    let connection = subject().connect();
-    let (queue, copies) = pair(&connection, "BEST");
+pub fn best_effort_puts_the_original_without_its_copy(subject: &Subject) {
+    let connection = subject.connect();
+    let (queue, copies) = pair(subject, &connection, "BEST");
     queue.fill(&["a", "b"]);
     assert_eq!((queue.put("c", MQPMO_SYNCPOINT), connection.commit()), (OK, OK));
     assert_eq!(queue.drain(), ["a", "b", "c"]);
     assert_eq!(copies.drain(), ["a"]);
 }
 
-#[test]
-fn must_duplicate_puts_both_or_neither() {
-    let connection = subject().connect();
-    let (queue, copies) = pair(&connection, "MUST");
+pub fn must_duplicate_puts_both_or_neither(subject: &Subject) {
+    let connection = subject.connect();
+    let (queue, copies) = pair(subject, &connection, "MUST");
     assert_eq!(queue.put(&"x".repeat(101), MQPMO_NO_SYNCPOINT), failed(MQRC_MSG_TOO_BIG_FOR_Q));
     queue.fill(&["a"]);
     assert_eq!(queue.put("b", MQPMO_NO_SYNCPOINT), failed(MQRC_Q_FULL));
@@ -81,10 +77,9 @@ fn must_duplicate_puts_both_or_neither() {
     assert_eq!(copies.drain(), ["a"]);
 }
 
-#[test]
-fn a_refused_original_has_no_copy() {
-    let connection = subject().connect();
-    let (queue, copies) = pair(&connection, "FULL");
+pub fn a_refused_original_has_no_copy(subject: &Subject) {
+    let connection = subject.connect();
+    let (queue, copies) = pair(subject, &connection, "FULL");
     queue.fill(&["a"]);
     assert_eq!(queue.put("b", MQPMO_NO_SYNCPOINT), failed(MQRC_Q_FULL));
     assert_eq!(copies.drain(), ["a"]);

@@ -2,7 +2,7 @@
 
 use libmqm_sys::*;
 
-use crate::support::*;
+use crate::*;
 
 fn put_with_priorities(queue: Queue) {
     for (text, priority) in [("low 1", 0), ("high 1", 9), ("middle", 4), ("high 2", 9), ("low 2", 0)] {
@@ -10,26 +10,23 @@ fn put_with_priorities(queue: Queue) {
     }
 }
 
-#[test]
-fn higher_priorities_come_first_and_equals_keep_their_order() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.PRIORITY");
+pub fn higher_priorities_come_first_and_equals_keep_their_order(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("PRIORITY"));
     put_with_priorities(queue);
     assert_eq!(queue.drain(), ["high 1", "high 2", "middle", "low 1", "low 2"]);
 }
 
-#[test]
-fn a_fifo_queue_ignores_priority() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.FIFO");
+pub fn a_fifo_queue_ignores_priority(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("FIFO"));
     put_with_priorities(queue);
     assert_eq!(queue.drain(), ["low 1", "high 1", "middle", "high 2", "low 2"]);
 }
 
-#[test]
-fn a_priority_above_nine_is_kept_but_queues_as_nine() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.PRIORITY.HIGH");
+pub fn a_priority_above_nine_is_kept_but_queues_as_nine(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("PRIORITY.HIGH"));
     let put = |priority| queue.put_with(&mut MQMD { Priority: priority, ..MD }, b"", MQPMO_NONE);
     assert_eq!(put(9), OK);
     assert_eq!(put(12), warning(MQRC_PRIORITY_EXCEEDS_MAXIMUM));
@@ -37,10 +34,9 @@ fn a_priority_above_nine_is_kept_but_queues_as_nine() {
     assert_eq!([(); 2].map(|()| queue.get(MQGMO_NONE).descriptor.Priority), [9, 12]);
 }
 
-#[test]
-fn the_persistence_flag_is_kept() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.PERSISTENCE");
+pub fn the_persistence_flag_is_kept(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("PERSISTENCE"));
     let put = |persistence| queue.put_with(&mut MQMD { Persistence: persistence, ..MD }, b"", MQPMO_NONE);
     for (given, kept) in [
         (MQPER_PERSISTENT, MQPER_PERSISTENT),
@@ -53,19 +49,17 @@ fn the_persistence_flag_is_kept() {
     assert_eq!(put(7), failed(MQRC_PERSISTENCE_ERROR));
 }
 
-#[test]
-fn the_queue_supplies_default_priority_and_persistence() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.DEFAULTS");
+pub fn the_queue_supplies_default_priority_and_persistence(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("DEFAULTS"));
     queue.fill(&["a"]);
     let got = queue.get(MQGMO_NONE).descriptor;
     assert_eq!((got.Priority, got.Persistence, got.Expiry), (6, MQPER_PERSISTENT, MQEI_UNLIMITED));
 }
 
-#[test]
-fn an_expired_message_is_never_delivered() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.EXPIRY");
+pub fn an_expired_message_is_never_delivered(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("EXPIRY"));
     assert_eq!(queue.put_with(&mut MQMD { Expiry: 1, ..MD }, b"brief", MQPMO_NONE), OK);
     queue.fill(&["lasting"]);
     wait_until("the first message expires", || queue.get(MQGMO_BROWSE_FIRST).text() == "lasting");
@@ -73,10 +67,9 @@ fn an_expired_message_is_never_delivered() {
     assert_eq!(queue.depth(), 0);
 }
 
-#[test]
-fn expiry_counts_down_and_cannot_start_at_zero() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.EXPIRY.LEFT");
+pub fn expiry_counts_down_and_cannot_start_at_zero(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("EXPIRY.LEFT"));
     assert_eq!(queue.put_with(&mut MQMD { Expiry: 0, ..MD }, b"", MQPMO_NONE), failed(MQRC_EXPIRY_ERROR));
     assert_eq!(queue.put_with(&mut MQMD { Expiry: 36_000, ..MD }, b"", MQPMO_NONE), OK);
     let left = || queue.get(MQGMO_BROWSE_FIRST).descriptor.Expiry;
@@ -84,11 +77,9 @@ fn expiry_counts_down_and_cannot_start_at_zero() {
     assert!((30_000..35_999).contains(&left()));
 }
 
-#[test]
-fn the_descriptor_arrives_as_it_was_put() {
-    let subject = subject();
+pub fn the_descriptor_arrives_as_it_was_put(subject: &Subject) {
     let connection = subject.connect();
-    let queue = connection.open_empty("MQFERRY.TEST.DESCRIPTOR");
+    let queue = connection.open_empty(subject.name("DESCRIPTOR"));
     let mut sent = MQMD { MsgType: MQMT_REQUEST, Format: field("MQSTR"), CodedCharSetId: 1208, ..MD };
     assert_eq!(queue.put_with(&mut sent, b"", MQPMO_NONE), failed(MQRC_MISSING_REPLY_TO_Q));
     sent = MQMD { ReplyToQ: field("REPLIES"), CorrelId: [7; 24], BackoutCount: 5, ..sent };
@@ -98,16 +89,15 @@ fn the_descriptor_arrives_as_it_was_put() {
     assert_eq!(got.text(), "é");
     let got = got.descriptor;
     assert_eq!((got.MsgType, got.Format, got.CodedCharSetId), (MQMT_REQUEST, field("MQSTR"), 1208));
-    assert_eq!((got.ReplyToQ, got.ReplyToQMgr), (field("REPLIES"), field(&subject.queue_manager)));
+    assert_eq!((got.ReplyToQ, got.ReplyToQMgr), (field("REPLIES"), field(&subject.manager_name())));
     assert_eq!((got.MsgId, got.CorrelId, got.BackoutCount), (sent.MsgId, [7; 24], 0));
     assert_eq!((got.PutDate, got.PutTime), (sent.PutDate, sent.PutTime));
     assert_eq!(got.PutDate[..2], field::<2>("20"));
 }
 
-#[test]
-fn a_message_id_is_generated_when_absent_or_asked_for() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.IDS");
+pub fn a_message_id_is_generated_when_absent_or_asked_for(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("IDS"));
     let id_after = |given, options| {
         let mut descriptor = MQMD { MsgId: given, ..MD };
         assert_eq!(queue.put_with(&mut descriptor, b"", options), OK);
@@ -120,10 +110,9 @@ fn a_message_id_is_generated_when_absent_or_asked_for() {
     assert_ne!(id_after(first, MQPMO_NEW_MSG_ID), first);
 }
 
-#[test]
-fn a_message_of_many_segments_arrives_whole() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.LONG");
+pub fn a_message_of_many_segments_arrives_whole(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("LONG"));
     let data = pattern(1_000_003);
     assert_eq!(queue.put_with(&mut { MD }, &data, MQPMO_NONE), OK);
     let got = queue.get_into(data.len(), MQGMO_NONE);

@@ -3,12 +3,11 @@
 use libmqm_default::MQGMO_DEFAULT;
 use libmqm_sys::*;
 
-use crate::support::*;
+use crate::*;
 
-#[test]
-fn segments_are_joined_only_on_request_and_once_all_are_there() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.SEGMENTS");
+pub fn segments_are_joined_only_on_request_and_once_all_are_there(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("SEGMENTS"));
     let put = |text: &str, offset, flags| {
         let flags = flags | MQMF_LAST_MSG_IN_GROUP;
         let mut descriptor =

@@ -6,14 +6,13 @@ use std::time::{Duration, Instant};
 use libmqm_default::MQGMO_DEFAULT;
 use libmqm_sys::*;
 
-use crate::support::*;
+use crate::*;
 
 const EMPTY: Completion = failed(MQRC_NO_MSG_AVAILABLE);
 
-#[test]
-fn a_wait_on_an_empty_queue_lasts_its_interval() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.WAIT.EMPTY");
+pub fn a_wait_on_an_empty_queue_lasts_its_interval(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("WAIT.EMPTY"));
     let start = Instant::now();
     assert_eq!(queue.wait(300, MQGMO_NONE).completion, EMPTY);
     // The manual calls the interval approximate.
@@ -21,10 +20,9 @@ fn a_wait_on_an_empty_queue_lasts_its_interval() {
     assert_eq!(queue.wait(-2, MQGMO_NONE).completion, failed(MQRC_WAIT_INTERVAL_ERROR));
 }
 
-#[test]
-fn a_wait_ends_when_a_message_is_committed() {
-    let (writer, reader) = (subject().connect(), subject().connect());
-    let (output, input) = (writer.open_empty("MQFERRY.TEST.WAIT"), reader.open("MQFERRY.TEST.WAIT"));
+pub fn a_wait_ends_when_a_message_is_committed(subject: &Subject) {
+    let (writer, reader) = (subject.connect(), subject.connect());
+    let (output, input) = (writer.open_empty(subject.name("WAIT")), reader.open(subject.name("WAIT")));
     // The MQI cannot tell when a get has begun to wait, so there are many rounds.
     thread::scope(|scope| {
         for round in (0..50).map(|round| round.to_string()) {
@@ -35,10 +33,9 @@ fn a_wait_ends_when_a_message_is_committed() {
     });
 }
 
-#[test]
-fn a_get_matches_on_the_ids_that_it_is_told_to() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.MATCH");
+pub fn a_get_matches_on_the_ids_that_it_is_told_to(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("MATCH"));
     let ids = |message: u8, correlation: u8| MQMD { MsgId: [message; 24], CorrelId: [correlation; 24], ..MD };
     for (text, message, correlation) in [("a", 1, 7), ("b", 2, 8), ("c", 3, 8), ("d", 4, 9), ("e", 5, 9)] {
         assert_eq!(queue.put_with(&mut ids(message, correlation), text.as_bytes(), MQPMO_NONE), OK);
@@ -57,10 +54,9 @@ fn a_get_matches_on_the_ids_that_it_is_told_to() {
     assert_eq!(get(ids(6, 6), MQMO_NONE).text(), "a");
 }
 
-#[test]
-fn browsing_walks_the_queue_and_removes_nothing() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.BROWSE");
+pub fn browsing_walks_the_queue_and_removes_nothing(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("BROWSE"));
     queue.fill(&["a", "b"]);
     assert_eq!([MQGMO_BROWSE_NEXT; 2].map(|options| queue.get(options).text()), ["a", "b"]);
     assert_eq!(queue.get(MQGMO_BROWSE_NEXT).completion, EMPTY);
@@ -73,10 +69,9 @@ fn browsing_walks_the_queue_and_removes_nothing() {
     assert_eq!(queue.drain(), ["urgent", "a", "b", "c"]);
 }
 
-#[test]
-fn the_message_under_the_cursor_can_be_taken_once() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.BROWSE.CURSOR");
+pub fn the_message_under_the_cursor_can_be_taken_once(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("BROWSE.CURSOR"));
     queue.fill(&["a", "b", "c"]);
     assert_eq!(queue.get(MQGMO_MSG_UNDER_CURSOR).completion, failed(MQRC_NO_MSG_UNDER_CURSOR));
     let steps = [MQGMO_BROWSE_FIRST, MQGMO_BROWSE_NEXT, MQGMO_MSG_UNDER_CURSOR];
@@ -86,22 +81,20 @@ fn the_message_under_the_cursor_can_be_taken_once() {
     assert_eq!(queue.drain(), ["a", "c"]);
 }
 
-#[test]
-fn browsing_passes_over_what_another_connection_has_not_committed() {
-    let (busy, browser) = (subject().connect(), subject().connect());
-    let queue = busy.open_empty("MQFERRY.TEST.BROWSE.LOCKED");
+pub fn browsing_passes_over_what_another_connection_has_not_committed(subject: &Subject) {
+    let (busy, browser) = (subject.connect(), subject.connect());
+    let queue = busy.open_empty(subject.name("BROWSE.LOCKED"));
     queue.fill(&["locked", "free"]);
     assert_eq!(queue.get(MQGMO_SYNCPOINT).text(), "locked");
     assert_eq!(queue.put("pending", MQPMO_SYNCPOINT), OK);
-    let queue = browser.open("MQFERRY.TEST.BROWSE.LOCKED");
+    let queue = browser.open(subject.name("BROWSE.LOCKED"));
     assert_eq!(queue.get(MQGMO_BROWSE_FIRST).text(), "free");
     assert_eq!(queue.get(MQGMO_BROWSE_NEXT).completion, EMPTY);
 }
 
-#[test]
-fn a_short_buffer_leaves_the_message_and_reports_its_length() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.TRUNC.FAIL");
+pub fn a_short_buffer_leaves_the_message_and_reports_its_length(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("TRUNC.FAIL"));
     queue.fill(&["0123456789"]);
     let got = queue.get_into(9, MQGMO_SYNCPOINT);
     assert_eq!((got.completion, got.length), (warning(MQRC_TRUNCATED_MSG_FAILED), 10));
@@ -110,10 +103,9 @@ fn a_short_buffer_leaves_the_message_and_reports_its_length() {
     assert_eq!((again.text(), again.descriptor.MsgId), ("0123456789".to_owned(), got.descriptor.MsgId));
 }
 
-#[test]
-fn accepting_truncation_removes_the_message_unless_backed_out() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.TRUNC.ACCEPT");
+pub fn accepting_truncation_removes_the_message_unless_backed_out(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("TRUNC.ACCEPT"));
     queue.fill(&["0123456789", "abcdef"]);
     let got = queue.get_into(4, MQGMO_ACCEPT_TRUNCATED_MSG);
     assert_eq!((got.completion, got.length), (warning(MQRC_TRUNCATED_MSG_ACCEPTED), 10));
@@ -125,10 +117,9 @@ fn accepting_truncation_removes_the_message_unless_backed_out() {
     assert_eq!(queue.drain(), ["abcdef"]);
 }
 
-#[test]
-fn the_cursor_moves_past_a_truncated_message_only_if_that_was_accepted() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.TRUNC.BROWSE");
+pub fn the_cursor_moves_past_a_truncated_message_only_if_that_was_accepted(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("TRUNC.BROWSE"));
     queue.fill(&["first", "second"]);
     assert_eq!(queue.get_into(1, MQGMO_BROWSE_NEXT).completion, warning(MQRC_TRUNCATED_MSG_FAILED));
     assert_eq!(queue.get(MQGMO_BROWSE_NEXT).text(), "first");
@@ -137,10 +128,9 @@ fn the_cursor_moves_past_a_truncated_message_only_if_that_was_accepted() {
     assert_eq!(queue.get(MQGMO_BROWSE_MSG_UNDER_CURSOR).text(), "second");
 }
 
-#[test]
-fn a_get_by_correlation_id_needs_no_buffer_and_keeps_delivery_order() {
-    let connection = subject().connect();
-    let queue = connection.open_empty("MQFERRY.TEST.MATCH.EMPTY");
+pub fn a_get_by_correlation_id_needs_no_buffer_and_keeps_delivery_order(subject: &Subject) {
+    let connection = subject.connect();
+    let queue = connection.open_empty(subject.name("MATCH.EMPTY"));
     let id = |id: u8| MQMD { CorrelId: [id; 24], ..MD };
     for (length, correlation, priority) in [(1, 7, 0), (2, 8, 0), (3, 8, 5), (4, 9, 9), (5, 8, 0)] {
         let mut descriptor = MQMD { Priority: priority, ..id(correlation) };
@@ -159,11 +149,10 @@ fn a_get_by_correlation_id_needs_no_buffer_and_keeps_delivery_order() {
     assert_eq!(queue.depth(), 2);
 }
 
-#[test]
-fn a_waiting_browse_with_no_buffer_sees_a_message_come_and_leaves_it() {
-    const NAME: &str = "MQFERRY.TEST.WAIT.BROWSE";
-    let (writer, reader) = (subject().connect(), subject().connect());
-    let (output, input) = (writer.open_empty(NAME), reader.open(NAME));
+pub fn a_waiting_browse_with_no_buffer_sees_a_message_come_and_leaves_it(subject: &Subject) {
+    let name = subject.name("WAIT.BROWSE");
+    let (writer, reader) = (subject.connect(), subject.connect());
+    let (output, input) = (writer.open_empty(name), reader.open(name));
     let kinds = [(0, MQRC_TRUNCATED_MSG_FAILED), (MQGMO_ACCEPT_TRUNCATED_MSG, MQRC_TRUNCATED_MSG_ACCEPTED)];
     thread::scope(|scope| {
         for (accept, reason) in kinds.repeat(10) {
