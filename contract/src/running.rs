@@ -37,16 +37,17 @@ pub fn run_all(subject: &Subject, mut hear: impl FnMut(&str, &str, Outcome) -> C
     for &(module, name, clause) in CLAUSES {
         let outcome = if has_hung {
             Outcome::NotRun("an earlier clause has not ended".into())
-        } else if let Some(why) = clauses::obstacle(subject, name) {
-            Outcome::NotRun(why)
         } else {
             let (subject, (done, ended)) = (subject.clone(), mpsc::channel());
             let started = thread::Builder::new().spawn(move || {
-                clause(&subject);
-                done.send(()).ok();
+                let obstacle = clauses::obstacle(&subject, name);
+                if obstacle.is_none() {
+                    clause(&subject);
+                }
+                done.send(obstacle).ok();
             });
             match started.map(|_| ended.recv_timeout(LONGEST_CLAUSE)) {
-                Ok(Ok(())) => Outcome::Kept,
+                Ok(Ok(obstacle)) => obstacle.map_or(Outcome::Kept, Outcome::NotRun),
                 Ok(Err(mpsc::RecvTimeoutError::Disconnected)) => {
                     Outcome::Broken(std::mem::take(&mut *complaints.lock().unwrap()).join("; "))
                 }

@@ -27,8 +27,10 @@ impl FromStr for Scratch {
         let room = LONGEST_NAME - 1 - suffixes().map(str::len).max().unwrap_or_default();
         if !prefix.split('.').all(is_word) || prefix.len() > room {
             Err(format!("expected up to {room} capitals, digits and underscores, with dots between words"))
-        } else if prefix.split('.').next() == Some("SYSTEM") {
-            Err("those names are MQ's own".into())
+        } else if !prefix.contains('.') || !prefix.split('.').any(|word| word == "MQFERRY") {
+            Err(format!(
+                "so that no real queue has it, it needs the word MQFERRY and another, as in {DEFAULT_PREFIX}"
+            ))
         } else {
             Ok(Self(prefix.into()))
         }

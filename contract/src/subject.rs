@@ -11,18 +11,31 @@ pub struct Subject {
     pub endpoint: Endpoint,
     pub scratch: Scratch,
     pub largest_message: i32,
+    /// The QMID of the only queue manager that may be touched.
+    pub manager_id: Option<String>,
 }
 
 impl Subject {
     /// The library is never unloaded.
     pub fn new(library: Mqi, endpoint: Endpoint, scratch: Scratch) -> Self {
         let endpoint = Endpoint { reconnect: Reconnect::Disabled, ..endpoint };
-        Self { library: Box::leak(Box::new(library)), endpoint, scratch, largest_message: LARGEST_MESSAGE }
+        Self {
+            library: Box::leak(Box::new(library)),
+            endpoint,
+            scratch,
+            largest_message: LARGEST_MESSAGE,
+            manager_id: None,
+        }
     }
 
     #[track_caller]
     pub fn connect(&self) -> Connection {
-        self.try_connect().unwrap_or_else(|error| panic!("{error}"))
+        let connection = self.try_connect().unwrap_or_else(|error| panic!("{error}"));
+        if let Some(expected) = &self.manager_id {
+            let found = connection.manager_name(mqi::MQCA_Q_MGR_IDENTIFIER);
+            assert!(found == *expected, "the connection has led to another queue manager, {found}");
+        }
+        connection
     }
 
     pub fn refusal(&self) -> Option<Completion> {

@@ -4,8 +4,9 @@ use mqferry_control::{Control, ControlError, RestartOptions, TargetState, TaskId
 
 use crate::resource::{MARK, Restart, Wanted};
 
+/// A copy of a connector's config under another name has none.
 pub fn mark_of(control: &Control, name: &str) -> Option<String> {
-    control.info(name)?.config.remove(MARK)
+    Some(control.info(name)?.config.get(MARK)?.strip_suffix(&format!("/{name}"))?.into())
 }
 
 /// A stop is repeated unless `is_settled`, because the last one may have left messages staged.
@@ -21,9 +22,16 @@ pub async fn apply(control: &Control, name: &str, wanted: &Wanted, is_settled: b
         Some(target) if target != TargetState::Running => steered = steer(control, name, target).await,
         _ => {}
     }
-    let config = wanted.config.clone()?;
+    let with_stop = |cause: String| match &steered {
+        Err(error) => format!("{cause}\n{error}"),
+        Ok(()) => cause,
+    };
+    let config = wanted.config.clone().map_err(with_stop)?;
     if config != existing.config {
-        control.put_config(name, config).await.map_err(text)?;
+        // Unlike a put, this never creates a running connector in place of one that was deleted meanwhile.
+        let removed = existing.config.into_keys().map(|key| (key, None));
+        let patch = removed.chain(config.into_iter().map(|(key, value)| (key, Some(value)))).collect();
+        control.patch_config(name, &patch).await.map_err(text).map_err(with_stop)?;
     }
     if wanted.target == Some(TargetState::Running) {
         steered = steer(control, name, TargetState::Running).await;
@@ -31,7 +39,7 @@ pub async fn apply(control: &Control, name: &str, wanted: &Wanted, is_settled: b
     steered.map_err(text)
 }
 
-pub async fn steer(control: &Control, name: &str, target: TargetState) -> Result<(), ControlError> {
+async fn steer(control: &Control, name: &str, target: TargetState) -> Result<(), ControlError> {
     match target {
         _ if control.target(name) == Some(target) => Ok(()),
         TargetState::Stopped => control.stop(name).await,

@@ -59,6 +59,7 @@ impl Controller {
             }
             was_leading = is_leading;
             if !is_leading {
+                self.running.abort_all();
                 tokio::time::sleep(SHORTEST_PAUSE).await;
                 continue;
             }

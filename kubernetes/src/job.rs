@@ -39,6 +39,8 @@ pub struct Job {
     control: Control,
     topics: ActiveTopics,
     setback: Option<Setback>,
+    /// The last attempt, if it worked.
+    applied: Option<Attempt>,
     /// The last status written, to which resource, and when.
     written: Option<(Value, Option<String>, Instant)>,
     complaint: Option<String>,
@@ -50,7 +52,7 @@ struct Setback {
     cause: String,
 }
 
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 enum Attempt {
     Spec { uid: Option<String>, generation: Option<i64> },
     Stop,
@@ -59,7 +61,15 @@ enum Attempt {
 
 impl Job {
     pub fn new(name: &str, control: Control, topics: ActiveTopics) -> Self {
-        Self { name: name.into(), control, topics, setback: None, written: None, complaint: None }
+        Self {
+            name: name.into(),
+            control,
+            topics,
+            setback: None,
+            applied: None,
+            written: None,
+            complaint: None,
+        }
     }
 
     pub async fn run(&mut self, order: Order) {
@@ -72,8 +82,11 @@ impl Job {
                 self.write(writer, resource, status::of(resource, findings)).await
             }
             Order::Stop => {
-                let stop = apply::steer(&control, &name, TargetState::Stopped);
-                self.attempt(Attempt::Stop, async { stop.await.map_err(|error| error.to_string()) }).await;
+                let has_failed = self.setback.as_ref().is_some_and(|last| last.attempt == Attempt::Stop);
+                if has_failed || control.target(&name) != Some(TargetState::Stopped) {
+                    let stop = async { control.stop(&name).await.map_err(|error| error.to_string()) };
+                    self.attempt(Attempt::Stop, stop).await;
+                }
                 Ok(())
             }
             Order::Delete => {
@@ -100,7 +113,8 @@ impl Job {
             return self.write(&writer, &resource, status::paused(&resource)).await;
         }
         let attempt = Attempt::Spec { uid: resource.uid(), generation: resource.metadata.generation };
-        let is_settled = self.is_settled(&resource);
+        let is_settled = self.applied.as_ref() == Some(&attempt)
+            || status::is_ready_for(&resource.data["status"], resource.metadata.generation);
         let refusal = self.attempt(attempt, apply::apply(&control, &name, &wanted, is_settled)).await;
         for (key, restart) in wanted.restarts {
             if let Some(why) = apply::obstacle(&control, &name, restart) {
@@ -138,15 +152,9 @@ impl Job {
         if let Some(cause) = cause.as_ref().filter(|cause| last.is_none_or(|last| last.cause != **cause)) {
             warn!("KafkaConnector {} is not applied, and is tried again: {cause}", self.name);
         }
+        self.applied = cause.is_none().then(|| attempt.clone());
         self.setback = cause.clone().map(|cause| Setback { attempt, at: Instant::now(), cause });
         cause
-    }
-
-    /// By the resource's status, or by this job's last if someone has overwritten that.
-    fn is_settled(&self, resource: &DynamicObject) -> bool {
-        let own = self.written.as_ref().filter(|(_, uid, _)| *uid == resource.uid());
-        let status = own.map_or(&resource.data["status"], |(status, ..)| status);
-        status::is_ready_for(status, resource.metadata.generation)
     }
 
     async fn write(

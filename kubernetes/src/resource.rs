@@ -8,7 +8,7 @@ use mqferry_client::ConnectorFile;
 use mqferry_control::{AutoRestart, Config, TargetState};
 use serde_json::{Value, json};
 
-/// The config key that names the resources which a connector came from. Without it, it is never deleted.
+/// The config key that names the resource which a connector came from. Without it, it is never deleted.
 pub const MARK: &str = "mqferry.managed.by";
 
 /// An API group that has the resources.
@@ -95,7 +95,7 @@ impl Wanted {
                 self.warnings.push("spec.autoRestart.maxRestarts is ignored: restarts have no limit.".into());
             }
         }
-        config.insert(MARK.into(), mark.into());
+        config.insert(MARK.into(), format!("{mark}/{name}"));
         Ok(config)
     }
 

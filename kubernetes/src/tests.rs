@@ -25,7 +25,7 @@ fn a_spec_becomes_a_config_of_texts() {
     let spec = json!({"class": "C", "tasksMax": 2, "autoRestart": {"enabled": false}, "config": config});
     let Wanted { config, target, warnings, .. } = wanted(spec);
     let expected = json!({
-        "name": "a", "connector.class": "C", "tasks.max": "2", "task.auto.restart": "false", MARK: "mark",
+        "name": "a", "connector.class": "C", "tasks.max": "2", "task.auto.restart": "false", MARK: "mark/a",
         "topic": "007", "n": "5", "on": "true", "text": "é\n😀 \"q\"",
     });
     assert_eq!((json!(config.unwrap()), target), (expected, Some(TargetState::Running)));
@@ -95,4 +95,9 @@ async fn an_invalid_change_can_pause_a_connector_but_never_resumes_one() {
         || Vec::from_iter(runner.events("a-0").into_iter().filter(|event| event.starts_with("start")));
     eventually(async || starts(), ["start first", "start second"]).await;
     assert_eq!(crate::apply::mark_of(&control, "a").as_deref(), Some("mark"));
+
+    let mut copy = control.info("a").unwrap().config;
+    copy.remove("name");
+    control.create("b", copy, TargetState::Stopped).await.unwrap();
+    assert_eq!(crate::apply::mark_of(&control, "b"), None);
 }

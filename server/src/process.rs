@@ -53,12 +53,13 @@ pub fn stop_signal() -> Result<impl Future<Output = ()>> {
 pub fn interruption() -> Result<impl Fn() -> bool> {
     static HAS_COME: AtomicBool = AtomicBool::new(false);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let first = runtime.block_on(async { stop_signal() })?;
+    let (first, hangup) = runtime.block_on(async { (stop_signal(), signal(SignalKind::hangup())) });
+    let (first, mut hangup) = (first?, hangup?);
     std::thread::Builder::new().name("signals".into()).spawn(move || {
         runtime.block_on(async {
-            first.await;
+            tokio::select! { () = first => {}, _ = hangup.recv() => {} }
             HAS_COME.store(true, Ordering::Relaxed);
-            eprintln!("Stopping and tidying up. Ctrl-C again gives up");
+            writeln!(std::io::stderr(), "Stopping and tidying up. Ctrl-C again gives up").ok();
             if let Ok(second) = stop_signal() {
                 second.await;
                 std::process::exit(1);

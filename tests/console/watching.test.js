@@ -66,8 +66,7 @@ test("depth and lag are shown", () =>
     await shows(await cellOf(page, "closed", "Queue depth"), /^7$/);
     await shows(await cellOf(page, "narrow", "Consumer lag"), /^(89[5-9]|900)$/);
     await shows(await cellOf(page, "closed", "Consumer lag"), /^–$/);
-  }),
-);
+  }));
 
 test("the keyboard alone filters, pauses, resumes and restarts, and a refresh keeps the focus", () =>
   visit(CONSOLE, async (page) => {

@@ -51,7 +51,11 @@ class Resources:
 
     def add(self, group: str, name: str, model: str, changes: Json, cluster: str = CLUSTER) -> None:
         config = example(model, changes)["config"]
-        spec = {"class": config.pop("connector.class"), "tasksMax": int(config.pop("tasks.max")), "config": config}
+        spec = {
+            "class": config.pop("connector.class"),
+            "tasksMax": int(config.pop("tasks.max")),
+            "config": config,
+        }
         metadata = {"name": name, "labels": {f"{PREFIXES[group]}/cluster": cluster}}
         head = {"apiVersion": f"{group}/{VERSIONS[group]}", "kind": "KafkaConnector"}
         self.api.create(self.path(group), head | {"metadata": metadata, "spec": spec})
@@ -138,7 +142,11 @@ def check_creating(resources: Resources) -> None:
     resources.add(STRIMZI, "sink", "mq-sink", {"topics": "twin"})
     refusal = resources.shows(STRIMZI, "sink", "NotReady")["message"]
     kept = resources.rest("/connectors/sink/config")["topics"]
-    expect(("another API group" in refusal, kept), (True, "described"), "a second resource of one name is refused")
+    expect(
+        ("another API group" in refusal, kept),
+        (True, "described"),
+        "a second resource of one name is refused",
+    )
     resources.api.get(resources.path(STRIMZI, "sink"), "DELETE")
 
 
@@ -157,7 +165,11 @@ def check_changing(resources: Resources) -> None:
     change(config={"mq.batch.size": "many"})
     refusal = shows("NotReady", "RUNNING", "RUNNING")["message"]
     moves("despite")
-    expect("mq.batch.size" in refusal, True, "an invalid change is named in the status, and the old config runs on")
+    expect(
+        "mq.batch.size" in refusal,
+        True,
+        "an invalid change is named in the status, and the old config runs on",
+    )
     change(config={"mq.batch.size": 10, "mq.queue": "ABSENT"}, autoRestart={"enabled": False})
     failure = shows("NotReady", "RUNNING", "FAILED")["message"]
     expect("2085" in failure, True, "a failed task makes it NotReady, with the reason")
@@ -179,9 +191,13 @@ def check_annotations(resources: Resources) -> None:
         wait_for("the restart", partial(resources.logged, line))
         resources.shows(group, name, "Ready", "RUNNING", "RUNNING")
         left = resources.get(group, name)["metadata"].get("annotations", {})
-        expect((left, resources.logged(line)), ({}, 1), f"{PREFIXES[group]}/{key} restarts once, and is removed")
+        expect(
+            (left, resources.logged(line)), ({}, 1), f"{PREFIXES[group]}/{key} restarts once, and is removed"
+        )
     resources.annotate(IBM, "sink", "restart-task", "5")
-    expect("no task 5" in resources.shows(IBM, "sink", "Warning")["message"], True, "a wrong task is a warning")
+    expect(
+        "no task 5" in resources.shows(IBM, "sink", "Warning")["message"], True, "a wrong task is a warning"
+    )
     resources.annotate(IBM, "sink", "restart-task", None)
 
     resources.annotate(IBM, "sink", "pause-reconciliation", "true")
@@ -204,7 +220,9 @@ def check_annotations(resources: Resources) -> None:
 
 def check_deleting(resources: Resources) -> None:
     resources.claim(STRIMZI)
-    wait_for("the stop", lambda: resources.rest("/connectors/source/status")["connector"]["state"] == "STOPPED")
+    wait_for(
+        "the stop", lambda: resources.rest("/connectors/source/status")["connector"]["state"] == "STOPPED"
+    )
     resources.release(STRIMZI)
     moves("reclaimed")
     passed("a connector stops while a KafkaConnect claims its label again, and then goes on")

@@ -23,7 +23,11 @@ class Site:
         secrets = {
             "kafka-ca": {"ca.crt": pem["ca.crt"]},
             "old.ca": {"other.crt": pem["other.crt"]},
-            "both-cas": {"1.crt": pem["other.crt"].strip(), "2.crt": pem["ca.crt"], "notes": "-----BEGIN nothing"},
+            "both-cas": {
+                "1.crt": pem["other.crt"].strip(),
+                "2.crt": pem["ca.crt"],
+                "notes": "-----BEGIN nothing",
+            },
             "ferry": {"password": PASSWORD, "wrong": "guess", "token": unsigned_token()},
             "ferry-tls": {"user.crt": pem["user.crt"], "user.key": pem["user.key"]},
             "rest-tls": {"tls.crt": pem["server.crt"], "tls.key": pem["server.key"]},

@@ -71,6 +71,7 @@ macro_rules! with_clauses {
                 an_alias_leads_to_its_base_queue_and_has_attributes_of_its_own,
                 a_message_for_a_remote_queue_waits_behind_a_transmission_header,
                 a_route_that_leads_nowhere_is_refused,
+                an_unknown_queue_manager_is_refused,
             }
             segments {
                 segments_are_joined_only_on_request_and_once_all_are_there,
@@ -112,6 +113,11 @@ pub(crate) fn obstacle(subject: &Subject, clause: &str) -> Option<String> {
         "an_unknown_channel_is_refused" | "a_channel_carries_nothing_above_its_maxmsgl" => (!subject
             .defines_channel())
         .then(|| "it needs a channel that the connector itself defines".into()),
+        "an_unknown_queue_manager_is_refused" => {
+            let default = subject.connect().manager_name(libmqm_sys::MQCA_DEF_XMIT_Q_NAME);
+            (!default.is_empty())
+                .then(|| format!("the default transmission queue, {default}, leads anywhere"))
+        }
         _ => None,
     }
 }

@@ -47,10 +47,15 @@ pub fn a_route_that_leads_nowhere_is_refused(subject: &Subject) {
         (subject.name("REMOTE"), "", MQOO_INPUT_SHARED, MQRC_OPTION_NOT_VALID_FOR_TYPE),
         (subject.name("ALIAS.NOWHERE"), "", MQOO_OUTPUT, MQRC_UNKNOWN_ALIAS_BASE_Q),
         (subject.name("ALIAS.TWICE"), "", MQOO_OUTPUT, MQRC_ALIAS_BASE_Q_TYPE_ERROR),
-        ("THERE", "MQFERRY.ABSENT", MQOO_OUTPUT, MQRC_UNKNOWN_REMOTE_Q_MGR),
         ("THERE", subject.name("BASE"), MQOO_OUTPUT, MQRC_XMIT_Q_USAGE_ERROR),
     ] {
         let mut object = MQOD { ObjectQMgrName: field(manager), ..queue_object(name, "") };
         assert_eq!(connection.open_described(&mut object, options).err(), Some(failed(reason)), "{name}");
     }
+}
+
+pub fn an_unknown_queue_manager_is_refused(subject: &Subject) {
+    let mut object = MQOD { ObjectQMgrName: field("MQFERRY.ABSENT"), ..queue_object("THERE", "") };
+    let refusal = subject.connect().open_described(&mut object, MQOO_OUTPUT).err();
+    assert_eq!(refusal, Some(failed(MQRC_UNKNOWN_REMOTE_Q_MGR)));
 }

@@ -79,7 +79,7 @@ impl<'a> Trial<'a> {
         is_interrupted: &'a dyn Fn() -> bool,
         patience: Duration,
     ) -> Result<Self> {
-        let (stage, mut mq) = (site.stage(topics, 1), site.connect()?);
+        let (stage, (mut mq, _)) = (site.stage(topics, 1), site.connect()?);
         let entrance = destination(&stage.input)?;
         let input = mq.open(&entrance, Access::Put)?;
         let output = mq.open(&destination(&stage.output)?, Access::Get)?;

@@ -27,7 +27,7 @@ pub struct Arguments {
     /// The settings of the workers that would run it. CONNECT_* variables apply too
     #[arg(long, value_name = "WORKER.properties")]
     worker: Option<PathBuf>,
-    /// What the scratch queues' names start with, such as MQFERRY.TEST. They must exist, and be empty
+    /// What the scratch queues' names start with, such as MQFERRY.TEST or APP.MQFERRY. They must exist, and be empty
     #[arg(long, value_name = "PREFIX")]
     queues: Scratch,
     /// Only print the MQSC that defines those queues
@@ -78,12 +78,14 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let manager = scratch::inspect(&site).map_err(hide)?;
     std::fs::File::create_new(&path).with_context(|| format!("cannot write {}", path.display()))?;
 
-    let mut report = Report::new(&site, &manager, started);
+    let mut report = Report::new(&site, manager, started);
     let is_interrupted = process::interruption()?;
     if arguments.only == Some(Part::Faults) {
         report.add("contract", "every clause", Verdict::NotRun("--only faults".into()));
     } else {
-        let subject = Subject::new(site.mqi.clone(), site.endpoint_of(&manager), site.scratch.clone());
+        let mut subject =
+            Subject::new(site.mqi.clone(), site.connector.endpoint().clone(), site.scratch.clone());
+        subject.manager_id = Some(manager.id.clone());
         mqferry_contract::run_all(&subject, |subject, promise, outcome| {
             let verdict = match outcome {
                 Outcome::Kept => Verdict::Passed,

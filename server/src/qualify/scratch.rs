@@ -29,7 +29,7 @@ pub fn script(scratch: &Scratch, connector: &Validated) -> String {
 }
 
 /// Changes nothing.
-pub fn inspect(site: &Site) -> Result<Manager> {
+pub fn inspect(site: &Site) -> Result<&Manager> {
     let prefix = site.scratch.name("");
     for need in site.connector.mq_needs() {
         let queue = match &need {
@@ -44,8 +44,7 @@ pub fn inspect(site: &Site) -> Result<Manager> {
             "the connector itself uses {queue}. Name another prefix"
         );
     }
-    let mut mq = site.connect()?;
-    let manager = mq.manager()?;
+    let (mut mq, manager) = site.connect()?;
     let mut occupied = Vec::new();
     for name in site.scratch.queues() {
         let depth =
@@ -75,7 +74,7 @@ pub fn inspect(site: &Site) -> Result<Manager> {
 
 /// Whatever they hold was put by this run.
 pub fn empty(site: &Site) -> Result<()> {
-    let mut mq = site.connect()?;
+    let (mut mq, _) = site.connect()?;
     for name in site.scratch.queues() {
         if depth(&mut mq, &name)? == 0 {
             continue;

@@ -1,9 +1,11 @@
 //! The user's queue manager and Kafka, and the scratch objects there.
 
+use std::sync::OnceLock;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use mqferry_client::ConnectorFile;
 use mqferry_contract::Scratch;
-use mqferry_mq::{ClientIni, Connection, Endpoint, Manager, Mqi, Transport};
+use mqferry_mq::{ClientIni, Connection, Manager, Mqi};
 use mqferry_worker::{Config, Stage, Validated, WorkerDefaults};
 
 use super::{Arguments, Part};
@@ -37,6 +39,7 @@ pub struct Site {
     pub scratch: Scratch,
     /// `None` if the fault test is not to run.
     pub topics: Option<Topics>,
+    manager: OnceLock<Manager>,
     _client_ini: Option<ClientIni>,
 }
 
@@ -73,6 +76,7 @@ impl Site {
             _client_ini: library::configure(&defaults)?,
             mqi: library.load()?,
             scratch: arguments.queues.clone(),
+            manager: OnceLock::new(),
             config: file.config,
             connector,
             settings,
@@ -86,17 +90,13 @@ impl Site {
         self.connector.secrets.hide(text)
     }
 
-    pub fn connect(&self) -> Result<Connection> {
-        Ok(Connection::connect(self.mqi.clone(), self.connector.endpoint())?)
-    }
-
-    /// One that leads to no other queue manager, as far as a name can see to that.
-    pub fn endpoint_of(&self, manager: &Manager) -> Endpoint {
-        let mut endpoint = self.connector.endpoint().clone();
-        if matches!(endpoint.transport, Transport::Client { .. }) {
-            endpoint.queue_manager = manager.name.clone();
-        }
-        endpoint
+    /// To the queue manager that answered first, and no other.
+    pub fn connect(&self) -> Result<(Connection, &Manager)> {
+        let mut mq = Connection::connect(self.mqi.clone(), self.connector.endpoint())?;
+        let found = mq.manager()?;
+        let first = self.manager.get_or_init(|| found.clone());
+        ensure!(found == *first, "the connection has led to queue manager {}, after {}", found.id, first.id);
+        Ok((mq, first))
     }
 
     pub fn stage(&self, topics: &Topics, tasks: u32) -> Stage {

@@ -56,6 +56,14 @@ impl Understudy {
                 command.env_remove(variable);
             }
         }
+        #[cfg(target_os = "linux")]
+        // SAFETY: the hook makes one system call, which takes only numbers. It ends the worker with this process.
+        unsafe {
+            std::os::unix::process::CommandExt::pre_exec(&mut command, || {
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong);
+                Ok(())
+            })
+        };
         let log = File::create(path("log"))?;
         let client = ClientSettings {
             credentials: Some(Credentials::Bearer(token)),

@@ -31,7 +31,7 @@ impl Site {
     #[track_caller]
     fn run(&self, code: i32, options: &str) -> String {
         let mut command = built::mqferry();
-        command.args("qualify own.json --worker worker.properties --queues TRY.IT".split(' '));
+        command.args("qualify own.json --worker worker.properties --queues TRY.MQFERRY".split(' '));
         command.args(options.split(' ')).env("CONNECT_LISTENERS", "nonsense");
         let output = command.current_dir(self.folder.path()).output().unwrap();
         let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
@@ -74,8 +74,8 @@ fn a_broken_promise_and_a_repeated_message_are_reported() {
             "mq.channel": "DEV.APP.SVRCONN", "jms.destination.name": "DEV.QUEUE.1",
         })
     });
-    site.route.mqsc("ALTER QLOCAL(TRY.IT.FIFO) MSGDLVSQ(PRIORITY)");
-    site.route.mqsc("ALTER QLOCAL(TRY.IT.FAULTS.IN) STREAMQ(TRY.IT.FAULTS.OUT)");
+    site.route.mqsc("ALTER QLOCAL(TRY.MQFERRY.FIFO) MSGDLVSQ(PRIORITY)");
+    site.route.mqsc("ALTER QLOCAL(TRY.MQFERRY.FAULTS.IN) STREAMQ(TRY.MQFERRY.FAULTS.OUT)");
     site.run(3, &format!("--topic {} --faults 1 --report report.md", unique("qualify")));
     let report = site.report();
     assert!(report.contains("| FAILED | messages | a fifo queue ignores priority |"), "{report}");
@@ -86,11 +86,11 @@ fn a_broken_promise_and_a_repeated_message_are_reported() {
 #[test]
 fn a_scratch_queue_that_holds_a_message_or_is_an_alias_stops_it() {
     let site = Site::new(|route| route.source(json!({})));
-    site.route.sandbox.put("TRY.IT.WAIT", TestMessage::text("somebody's")).unwrap();
-    assert!(site.run(1, "--only contract").contains("TRY.IT.WAIT (1)"));
-    assert_eq!(site.route.sandbox.take("TRY.IT.WAIT").unwrap().data, b"somebody's");
+    site.route.sandbox.put("TRY.MQFERRY.WAIT", TestMessage::text("somebody's")).unwrap();
+    assert!(site.run(1, "--only contract").contains("TRY.MQFERRY.WAIT (1)"));
+    assert_eq!(site.route.sandbox.take("TRY.MQFERRY.WAIT").unwrap().data, b"somebody's");
 
-    site.route.mqsc("DELETE QLOCAL(TRY.IT.WAIT)\nDEFINE QALIAS(TRY.IT.WAIT) TARGET(DEV.QUEUE.1)");
-    assert!(site.run(1, "--only contract").contains("TRY.IT.WAIT must be a local queue"));
+    site.route.mqsc("DELETE QLOCAL(TRY.MQFERRY.WAIT)\nDEFINE QALIAS(TRY.MQFERRY.WAIT) TARGET(DEV.QUEUE.1)");
+    assert!(site.run(1, "--only contract").contains("TRY.MQFERRY.WAIT must be a local queue"));
     assert_eq!(site.route.drain(), ["own"]);
 }

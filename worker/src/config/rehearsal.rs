@@ -31,7 +31,7 @@ pub fn rehearsal(connector: &Config, stage: &Stage) -> Result<[Config; 2], Inval
         let is_source = direction == Direction::Source;
         let twins = DIALECTS.iter().filter(|other| other.class.starts_with("com.ibm.") == is_ibm);
         let class = twins.filter(|twin| twin.direction == direction).map(|twin| twin.class).next();
-        let name = format!("{}-{}", stage.topic, if is_source { "source" } else { "sink" });
+        let name = format!("{}-qualify-{}", stage.topic, if is_source { "source" } else { "sink" });
         let tasks = stage.tasks.to_string();
         let Stage { input, output, source_state, sink_state, topic, offsets_topic, .. } = stage;
         let shared = [
