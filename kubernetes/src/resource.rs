@@ -72,6 +72,9 @@ impl Wanted {
         if !spec["class"].is_string() {
             return Err("spec.class is missing".into());
         }
+        if self.target.is_none() {
+            return Err(format!("spec.state is {}, and not running, paused or stopped", spec["state"]));
+        }
         let entries = spec["config"].as_object().into_iter().flatten();
         if let Some((key, _)) = entries.clone().find(|(_, value)| value.is_array() || value.is_object()) {
             return Err(format!("the value of {key:?} in spec.config is not a string, number or boolean"));

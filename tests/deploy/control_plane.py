@@ -116,7 +116,7 @@ class ControlPlane:
 
     def watch(self, path: str) -> Iterator[Json]:
         connection = connect(*API, None)
-        connection.request("GET", f"{path}?watch=true", headers=self.login)
+        connection.request("GET", f"{path}?watch=true&resourceVersion=0", headers=self.login)
         return map(json.loads, connection.getresponse())
 
     def create_secret(self, name: str, files: dict[str, str]) -> None:

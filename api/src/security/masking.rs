@@ -27,7 +27,7 @@ pub(super) const SECRET_PARTS: &[&str] = &[
     "exit.data",
     "exit.init.data",
 ];
-pub(super) const SECRET_ENDINGS: &[&str] = &[".key", "_key", ".key.pem", ".pass"];
+pub(super) const SECRET_ENDINGS: &[&str] = &[".key", "_key", ".key.pem", ".pass", ".license"];
 /// Of a transform's keys, those that hold no secret whatever its alias suggests.
 const STRUCTURAL_ENDINGS: &[&str] = &[".type", ".predicate", ".negate", ".field", ".fields"];
 /// Members that are prose, which is of use without the login that a URL in it has.

@@ -176,7 +176,8 @@ fn what_a_connector_inherited_is_written_into_its_config() {
         let world = on_connect(&[kind, &own].concat(), Running);
         carry(&world, Options { settings: settings(&worker), ..options(Way::ToMqferry) }).unwrap();
         assert_eq!(config_on(&world, FERRY), config(&[kind, &shared, &gained].concat()));
-        assert_eq!(examine(&world, options(Way::Back)).verdict, Verdict::Ready);
+        let back = Options { settings: settings(&worker), ..options(Way::Back) };
+        assert_eq!(examine(&world, back).verdict, Verdict::Ready);
     }
 }
 

@@ -36,7 +36,7 @@ fn a_writers_console_is_sent_no_secret_and_can_still_validate_an_edit() {
         "mq.password": "s3cret",
         "mq.message.body.jms": "true",
         "transforms": "token,secret",
-        "transforms.token.type": "Cast$Value",
+        "transforms.token.type": "org.apache.kafka.connect.transforms.Cast$Value",
         "transforms.token.spec": "int32",
         "transforms.secret.type": "RegexRouter",
         "transforms.secret.regex": ".+",
