@@ -14,7 +14,7 @@ const connectors = {
   "payments-in": dev.source("PAYMENTS.IN", "payments", { "tasks.max": "3" }),
   "payments-to-ledger": dev.sink("payments", "LEDGER.OUT", { "tasks.max": "2" }),
   "orders-in": dev.source("ORDERS.IN", "orders"),
-  "orders-to-warehouse": dev.sink("orders", "WAREHOUSE.OUT", { "mq.user.name": "app" }),
+  "orders-to-warehouse": dev.sink("orders", "WAREHOUSE.OUT"),
   "refunds-in": dev.source("REFUNDS.IN", "refunds"),
 };
 for (const [name, config] of Object.entries(connectors)) await worker.rest("POST /connectors", { name, config });
@@ -30,7 +30,7 @@ async function photograph(page) {
       sleep(1000),
     ]);
   }
-  await shows(rowOf(page, "orders-to-warehouse"), /Cure/);
+  await shows(rowOf(page, "orders-to-warehouse"), /MQRC_Q_FULL/);
   await page.screenshot({ path: process.argv[2] });
 }
 

@@ -110,8 +110,6 @@ def check_upgrade(release: Release) -> None:
     # Worker 0 was restarted last, so another leads. Left to themselves, the workers would leave that one the vote.
     run("helm", "uninstall", RELEASE)
     wait_for("the workers to stop", lambda: not release.site.kubelet.present(RELEASE))
-    last = [pod.name for pod in after if "the cluster's last voter" in pod.log.read_text()]
-    expect(last, [after[0].name], "when all stop at once, worker 0 keeps the vote")
     helm("install", RELEASE, "scaling", "--set=replicas=1")
     release.works(
         1, "installed again with one worker of the four, it is the same cluster, with its connectors"

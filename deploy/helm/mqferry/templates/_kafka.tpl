@@ -95,8 +95,8 @@ certificate is read in its mount, so that the worker sees it renewed.
   {{- first $paths -}}
 {{- else -}}
   {{- $bundle := printf "/tmp/%s.pem" $folder -}}
-  {{- /* Unlike cat, awk ends each file with a line break. */ -}}
-  {{- $_ := set $plan "bundles" (append $plan.bundles (printf "awk 1 %s >%s" (join " " $paths) $bundle)) -}}
+  {{- /* Unlike cat, grep ends each file with a line break. */ -}}
+  {{- $_ := set $plan "bundles" (append $plan.bundles (printf "grep -h '' %s >%s" (join " " $paths) $bundle)) -}}
   {{- $bundle -}}
 {{- end -}}
 {{- end }}

@@ -19,6 +19,7 @@ fn queries(panel: &Value) -> Vec<(String, String)> {
     let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
     let own =
         list(&panel["targets"]).into_iter().map(|target| (text(&panel["title"]), text(&target["expr"])));
+    let own = own.filter(|(_, query)| !query.trim().is_empty());
     own.chain(list(&panel["panels"]).iter().flat_map(queries)).collect()
 }
 
