@@ -1,6 +1,5 @@
 //! Runs the clauses outside a test harness.
 
-use std::ops::ControlFlow;
 use std::panic::{self, PanicHookInfo};
 use std::sync::{Arc, Mutex, mpsc};
 use std::thread;
@@ -29,7 +28,11 @@ macro_rules! as_list {
 const CLAUSES: &[Clause] = crate::with_clauses!(as_list);
 
 /// Tells `hear` each clause's subject, its promise and its outcome. Nothing else may panic meanwhile.
-pub fn run_all(subject: &Subject, mut hear: impl FnMut(&str, &str, Outcome) -> ControlFlow<()>) {
+pub fn run_all(
+    subject: &Subject,
+    is_interrupted: &dyn Fn() -> bool,
+    mut hear: impl FnMut(&str, &str, Outcome),
+) {
     let complaints = Arc::new(Mutex::new(Vec::new()));
     let (earlier_hook, heard) = (panic::take_hook(), complaints.clone());
     panic::set_hook(Box::new(move |panic| heard.lock().unwrap().push(describe(panic))));
@@ -37,6 +40,8 @@ pub fn run_all(subject: &Subject, mut hear: impl FnMut(&str, &str, Outcome) -> C
     for &(module, name, clause) in CLAUSES {
         let outcome = if has_hung {
             Outcome::NotRun("an earlier clause has not ended".into())
+        } else if is_interrupted() {
+            Outcome::NotRun("the run was interrupted".into())
         } else {
             let (subject, (done, ended)) = (subject.clone(), mpsc::channel());
             let started = thread::Builder::new().spawn(move || {
@@ -58,9 +63,7 @@ pub fn run_all(subject: &Subject, mut hear: impl FnMut(&str, &str, Outcome) -> C
                 Err(error) => Outcome::Broken(format!("its thread cannot be started: {error}")),
             }
         };
-        if hear(&module.replace('_', " "), &name.replace('_', " "), outcome).is_break() {
-            break;
-        }
+        hear(&module.replace('_', " "), &name.replace('_', " "), outcome);
     }
     panic::set_hook(earlier_hook);
 }
@@ -68,6 +71,7 @@ pub fn run_all(subject: &Subject, mut hear: impl FnMut(&str, &str, Outcome) -> C
 fn describe(panic: &PanicHookInfo) -> String {
     let text =
         panic.payload_as_str().unwrap_or_default().replace("assertion `left == right` failed", "mismatch");
+    let text = text.replace("called `Result::unwrap()` on an `Err` value:", "a call ended with the codes");
     let text = text.replace("\n  left:", ". Found").replace("\n right:", ", and the manual promises");
     format!(
         "{text} ({})",

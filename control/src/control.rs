@@ -155,9 +155,9 @@ impl Control {
         let change = Change::SetTarget(SetTarget { name: name.to_owned(), target: target.into() });
         if self.commit_to(name, change).await? == Outcome::Done {
             match target {
-                TargetState::Running => info!("Resumed connector {name}"),
-                TargetState::Paused => info!("Paused connector {name}"),
-                TargetState::Stopped => info!("Stopped connector {name}"),
+                TargetState::Running => info!(connector = %name, "Resumed connector {name}"),
+                TargetState::Paused => info!(connector = %name, "Paused connector {name}"),
+                TargetState::Stopped => info!(connector = %name, "Stopped connector {name}"),
             }
         }
         Ok(())
@@ -194,9 +194,9 @@ impl Control {
             }
         }
         if include_tasks {
-            info!("Restarted connector {name}: {} of {} tasks", restarting.len(), status.tasks.len());
+            info!(connector = %name, "Restarted connector {name}: {} of {} tasks", restarting.len(), status.tasks.len());
         } else {
-            info!("Restarted connector {name} without its tasks; includeTasks=true restarts them");
+            info!(connector = %name, "Restarted connector {name} without its tasks; includeTasks=true restarts them");
         }
         Ok(status)
     }
@@ -230,7 +230,7 @@ impl Control {
         if self.cluster.commit(Change::CreateConnector(create)).await? == Outcome::AlreadyExists {
             return Err(ControlError::AlreadyExists(name.to_owned()));
         }
-        info!("Created connector {name}");
+        info!(connector = %name, "Created connector {name}");
         Ok(self.accepted(name, validated))
     }
 
@@ -252,7 +252,7 @@ impl Control {
         match outcome {
             Outcome::NoSuchConnector | Outcome::Superseded => return Ok(None),
             Outcome::Unchanged => {}
-            _ => info!("Updated connector {name}"),
+            _ => info!(connector = %name, "Updated connector {name}"),
         }
         Ok(Some(self.accepted(name, validated)))
     }
@@ -260,7 +260,7 @@ impl Control {
     /// Logs the config's warnings and describes it, whatever later requests have done since.
     fn accepted(&self, name: &str, Validated { definition, warnings }: &Validated) -> ConnectorInfo {
         for warning in warnings {
-            warn!("Connector {name}: {warning}");
+            warn!(connector = %name, "Connector {name}: {warning}");
         }
         let tasks =
             self.cluster.read(|state| state.connectors().get(name).map_or(0, |found| found.tasks.len()));

@@ -61,7 +61,7 @@ impl Control {
         changes: BTreeMap<Partition, Option<i64>>,
     ) -> Result<(), ControlError> {
         self.change_in_kafka(name, "alter", OffsetRequest::Alter(changes)).await?;
-        info!("Altered the offsets of connector {name}");
+        info!(connector = %name, "Altered the offsets of connector {name}");
         Ok(())
     }
 
@@ -87,7 +87,7 @@ impl Control {
             return Err(failure("alter", name, OffsetError::BadRequest(cause)));
         }
         self.change_in_state(AlterOffsets { name: name.to_owned(), reset: false, offsets }).await?;
-        info!("Altered the offsets of connector {name}. A source reads its queue, whatever they are");
+        info!(connector = %name, "Altered the offsets of connector {name}. A source reads its queue, whatever they are");
         Ok(())
     }
 
@@ -102,7 +102,7 @@ impl Control {
                 self.change_in_state(AlterOffsets { name: name.to_owned(), reset: true, offsets }).await?;
             }
         }
-        info!("Reset the offsets of connector {name}");
+        info!(connector = %name, "Reset the offsets of connector {name}");
         Ok(())
     }
 

@@ -24,7 +24,7 @@ impl Control {
             self.ask_runner(name, |runner, config| runner.source_state(config, SourceRequest::Drain));
         let Err(cause) = outcome.await? else { return Ok(()) };
         let error = ControlError::NotDrained { name: name.to_owned(), cause };
-        warn!("{error}");
+        warn!(connector = %name, "{error}");
         Err(error)
     }
 
@@ -32,13 +32,13 @@ impl Control {
     pub async fn delete(&self, name: &str, force: bool) -> Result<(), ControlError> {
         match self.stages(name) {
             true if force => {
-                warn!("Connector {name} may leave messages staged. `mqferry state drain` sends them")
+                warn!(connector = %name, "Connector {name} may leave messages staged. `mqferry state drain` sends them")
             }
             true => self.stop(name).await?,
             false => {}
         }
         self.commit_to(name, Change::DeleteConnector(DeleteConnector { name: name.to_owned() })).await?;
-        info!("Deleted connector {name}");
+        info!(connector = %name, "Deleted connector {name}");
         Ok(())
     }
 

@@ -19,6 +19,8 @@ pub fn serve(command: impl Future<Output = Result<()>>) -> Result<()> {
     }
     #[cfg(target_os = "linux")]
     widen_futex_table();
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    crate::heap::keep_small()?;
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(RUNTIME_THREADS).enable_all().build()?;
     let outcome = runtime.block_on(command);

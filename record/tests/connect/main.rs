@@ -12,3 +12,6 @@ mod patterns;
 pub mod support;
 mod text;
 mod transforms;
+
+/// Well below a task's 8 MiB. Each frame on s390x has 160 bytes more.
+const SMALL_STACK: usize = if cfg!(target_arch = "s390x") { 4 << 20 } else { 2 << 20 };

@@ -187,7 +187,13 @@ impl Arguments {
         let implied = extension.and_then(|extension| Format::from_str(extension, true).ok());
         let (text, extension) = match self.format.or(implied).unwrap_or(Format::Json) {
             Format::Json => (connector.to_json(), "json"),
-            Format::Yaml => (connector.to_resource(&self.cluster), "yaml"),
+            Format::Yaml => {
+                let is_legal = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || ".-".contains(c);
+                if !connector.name.chars().all(is_legal) {
+                    check::warn("Kubernetes takes only small letters, digits, dots and hyphens in --name");
+                }
+                (connector.to_resource(&self.cluster), "yaml")
+            }
             Format::Properties => (connector.to_properties(), "properties"),
         };
         let text = text.map_err(|why| anyhow!(why))?;

@@ -7,12 +7,12 @@ use mqferry_mq::jms::{Body, Sender};
 use mqferry_mq::{Access, Connection, Put, Queue};
 use mqferry_worker::kafka;
 
-use super::Arguments;
 use super::report::{Report, Verdict};
 use super::scratch::destination;
 use super::site::{Site, Topics};
 use super::tally::{self, Tally};
 use super::understudy::Understudy;
+use super::{Arguments, INTERRUPTED};
 
 /// Well below the scratch queues' MAXDEPTH.
 const MOST_UNDER_WAY: usize = 1000;
@@ -51,6 +51,9 @@ pub fn run(
         Err(error) => return report.add("faults", "the queues open", Err(error).into()),
     };
     let outcome = trial.strike(arguments.faults, report).and_then(|last| trial.finish(last));
+    if is_interrupted() {
+        return report.add("faults", "exactly once", Verdict::NotRun(INTERRUPTED.into()));
+    }
     let is_whole = outcome.is_ok();
     report.add("faults", "messages keep moving, with no operator", outcome.into());
     let sent = trial.sent;
@@ -179,7 +182,7 @@ impl<'a> Trial<'a> {
     }
 
     fn receive(&mut self) -> Result<usize> {
-        ensure!(!(self.is_interrupted)(), "it was interrupted");
+        ensure!(!(self.is_interrupted)(), INTERRUPTED);
         let mut messages = Vec::new();
         // More than a turn sends, so that what is under way is with the workers.
         while messages.len() < 10 * BATCH {

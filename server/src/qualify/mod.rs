@@ -7,7 +7,6 @@ mod site;
 mod tally;
 mod understudy;
 
-use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -18,6 +17,8 @@ use site::Site;
 use crate::exit::{Code, Exit};
 use crate::process::{self, say};
 use crate::{check, files, logging};
+
+const INTERRUPTED: &str = "it was interrupted";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -34,7 +35,7 @@ pub struct Arguments {
     #[arg(long)]
     mqsc: bool,
     /// A scratch topic, which must be missing or never have had a record
-    #[arg(long, value_parser = mqferry_worker::topic_name)]
+    #[arg(long, value_parser = mqferry_worker::topic_name, required_unless_present_any = ["mqsc", "only"])]
     topic: Option<String>,
     /// Another such topic, for the markers. Default: the first one's name and -offsets
     #[arg(long, value_name = "TOPIC", value_parser = mqferry_worker::topic_name)]
@@ -46,7 +47,7 @@ pub struct Arguments {
     #[arg(long, value_name = "COUNT", default_value_t = 12, value_parser = clap::value_parser!(u16).range(1..))]
     faults: u16,
     /// How long messages may stand still before the fault test fails
-    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    #[arg(long, value_name = "SECONDS", default_value_t = 120, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
     /// The new file for the report, in Markdown. Default: qualify-TIME.md
     #[arg(long, value_name = "FILE")]
@@ -76,7 +77,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let site = Site::read(arguments, connector)?;
     let hide = |error: anyhow::Error| anyhow!(site.hide(&format!("{error:#}")));
     let manager = scratch::inspect(&site).map_err(hide)?;
-    std::fs::File::create_new(&path).with_context(|| format!("cannot write {}", path.display()))?;
+    std::fs::write(&path, "This run of mqferry qualify has not ended.\n")
+        .with_context(|| format!("cannot write {}", path.display()))?;
 
     let mut report = Report::new(&site, manager, started);
     let is_interrupted = process::interruption()?;
@@ -86,25 +88,24 @@ pub fn run(arguments: &Arguments) -> Result<()> {
         let mut subject =
             Subject::new(site.mqi.clone(), site.connector.endpoint().clone(), site.scratch.clone());
         subject.manager_id = Some(manager.id.clone());
-        mqferry_contract::run_all(&subject, |subject, promise, outcome| {
+        mqferry_contract::run_all(&subject, &is_interrupted, |subject, promise, outcome| {
             let verdict = match outcome {
                 Outcome::Kept => Verdict::Passed,
                 Outcome::Broken(how) => Verdict::Failed(how),
                 Outcome::NotRun(why) => Verdict::NotRun(why),
             };
             report.add(subject, promise, verdict);
-            if is_interrupted() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
     }
     match &site.topics {
         Some(topics) if !is_interrupted() => {
             faults::run(&site, topics, arguments, &is_interrupted, &mut report)
         }
-        Some(_) => {}
+        Some(_) => report.add("faults", "exactly once", Verdict::NotRun(INTERRUPTED.into())),
         None => report.add("faults", "exactly once", Verdict::NotRun("--only contract".into())),
     }
     if is_interrupted() {
-        report.add("run", "it goes to its end", Verdict::Failed("it was interrupted".into()));
+        report.add("run", "it goes to its end", Verdict::Failed(INTERRUPTED.into()));
     }
     report.add("scratch", "the queues are empty again", scratch::empty(&site).into());
 

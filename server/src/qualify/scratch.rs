@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use mqferry_contract::Scratch;
-use mqferry_mq::{Access, Connection, Destination, Manager};
+use mqferry_mq::{Access, Connection, Destination, Input, Manager};
 use mqferry_worker::{MqNeed, Validated, kafka};
 
 use super::site::Site;
@@ -58,6 +58,7 @@ pub fn inspect(site: &Site) -> Result<&Manager> {
             occupied.join(", ")
         );
     }
+    try_authorities(site).context("the scratch objects cannot be used. Add --mqsc for their authorities")?;
     let Some(topics) = &site.topics else { return Ok(manager) };
     let (reader, own) = (site.reader(topics)?, &site.connector);
     for topic in [&topics.messages, &topics.markers] {
@@ -70,6 +71,20 @@ pub fn inspect(site: &Site) -> Result<&Manager> {
         ensure!(is_unused, "topic {topic} has had records, so nothing is touched. Name a new one");
     }
     Ok(manager)
+}
+
+/// It also finds a queue that another program reads.
+fn try_authorities(site: &Site) -> Result<()> {
+    let (mut mq, _) = site.connect()?;
+    for name in site.scratch.queues() {
+        for access in [Access::GetAlone, Access::Browse, Access::Put] {
+            mq.open(&destination(&name)?, access).and_then(|queue| mq.close(queue))?;
+        }
+    }
+    let topic = Destination::topic(&site.scratch.topic()).map_err(|why| anyhow!(why))?;
+    mq.open(&topic, Access::Put)?;
+    mq.open_input(&Input { destination: topic, selector: None, subscription: None })?;
+    Ok(())
 }
 
 /// Whatever they hold was put by this run.

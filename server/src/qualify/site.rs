@@ -64,6 +64,10 @@ impl Site {
             }
         };
         let mut settings = settings::load(arguments.worker.as_deref())?;
+        if topics.is_none() {
+            // A connector is not valid without, though nothing calls it.
+            settings.entry("bootstrap.servers".into()).or_insert("localhost:9092".into());
+        }
         ensure!(
             settings.contains_key("bootstrap.servers"),
             "bootstrap.servers is not set. Name the workers' settings with --worker"

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use rdkafka::consumer::{CommitMode, Consumer};
+use rdkafka::{Offset, TopicPartitionList};
 use serde_json::{Value, json};
 use tempfile::{NamedTempFile, TempDir};
 
@@ -125,9 +127,19 @@ impl Rig {
         self.save_log(&format!("worker-{place}"), &self.fleet[place].process);
     }
 
+    /// Kafka 4.2.1 can load its groups wrongly at a start, and then serves none until the next. The first commit shows it.
     pub fn start_broker(&mut self) {
         self.broker.start();
         self.save_log("broker", self.broker.process());
+        let (probe, mut offset) = (self.route.topic.consumer("probe"), TopicPartitionList::new());
+        offset.add_partition_offset(&self.route.topic.name, 0, Offset::Offset(0)).expect("an offset");
+        let is_broken = || self.broker.process().log().contains("out of sync with the underlying log");
+        wait::until_true("the groups", || probe.commit(&offset, CommitMode::Sync).is_ok() || is_broken());
+        if is_broken() {
+            self.note("  the broker's group coordinator has failed to load, so it is killed again");
+            self.broker.kill();
+            self.start_broker();
+        }
     }
 
     /// With the time in UTC, as the workers' logs have it.

@@ -90,11 +90,15 @@ fn a_broken_promise_and_a_repeated_message_are_reported() {
 }
 
 #[test]
-fn a_scratch_queue_that_holds_a_message_or_is_an_alias_stops_it() {
+fn a_message_an_alias_or_a_missing_authority_stops_it() {
     let site = Site::new(|route| route.source(json!({})));
     site.route.sandbox.put("TRY.MQFERRY.WAIT", TestMessage::text("somebody's")).unwrap();
     assert!(site.run(1, "--only contract").contains("TRY.MQFERRY.WAIT (1)"));
     assert_eq!(site.route.sandbox.take("TRY.MQFERRY.WAIT").unwrap().data, b"somebody's");
+
+    let authority = "SET AUTHREC OBJTYPE(TOPIC) PROFILE('TRY.MQFERRY.TOPIC') PRINCIPAL('app')";
+    site.route.mqsc(&format!("{authority} AUTHRMV(SUB)"));
+    assert!(site.run(1, "--only contract").contains("MQRC_NOT_AUTHORIZED"));
 
     site.route.mqsc("DELETE QLOCAL(TRY.MQFERRY.WAIT)\nDEFINE QALIAS(TRY.MQFERRY.WAIT) TARGET(DEV.QUEUE.1)");
     assert!(site.run(1, "--only contract").contains("TRY.MQFERRY.WAIT must be a local queue"));

@@ -226,7 +226,8 @@ impl ClientContext for Health {
 
     fn error(&self, error: KafkaError, reason: &str) {
         self.0.disturbed.store(true, Ordering::Relaxed);
-        error.rdkafka_error_code().into_iter().for_each(|code| self.0.metrics.count_error(code));
+        let code = error.rdkafka_error_code().filter(|code| *code != RDKafkaErrorCode::PartitionEOF);
+        code.into_iter().for_each(|code| self.0.metrics.count_error(code));
         match error.rdkafka_error_code() {
             Some(RDKafkaErrorCode::AllBrokersDown) => {}
             Some(RDKafkaErrorCode::Authentication) => {

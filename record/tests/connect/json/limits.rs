@@ -74,7 +74,7 @@ fn the_deepest_values_fit_a_small_stack() {
             datum.schema.iter().for_each(|schema| schema.validate(&copy.value).unwrap());
         }
     };
-    std::thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap();
+    std::thread::Builder::new().stack_size(crate::SMALL_STACK).spawn(check).unwrap().join().unwrap();
 }
 
 #[test]

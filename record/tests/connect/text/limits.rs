@@ -25,7 +25,7 @@ fn a_thousand_levels_fit_a_small_stack_and_more_are_refused() {
         let repeated = infer(format!("{{{key}:1,{key}:2}}").into()).unwrap().value;
         assert_eq!(connect_string(repeated).unwrap().to_str(), format!("{{{key}:2}}"));
     };
-    thread::Builder::new().stack_size(2 << 20).spawn(check).unwrap().join().unwrap();
+    thread::Builder::new().stack_size(crate::SMALL_STACK).spawn(check).unwrap().join().unwrap();
 }
 
 #[test]

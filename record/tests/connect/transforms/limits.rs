@@ -69,7 +69,7 @@ fn flatten_takes_the_deepest_record_on_a_small_stack() {
             assert_eq!(names(&apply("Flatten", &[], deep).unwrap()), ["a.".repeat(999) + "0"]);
         }
     };
-    thread::Builder::new().stack_size(2 << 20).spawn(flatten_deepest).unwrap().join().unwrap();
+    thread::Builder::new().stack_size(crate::SMALL_STACK).spawn(flatten_deepest).unwrap().join().unwrap();
 }
 
 /// At this width, work that grew with the square of it would not finish.
