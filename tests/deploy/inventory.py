@@ -34,8 +34,8 @@ NATIVE = {
     # Linked in only where the build finds no zlib on the system.
     "libz-sys": Native("zlib", "src/zlib", "Zlib", "madler/zlib", "zlib.h"),
 }
-# ring's own notices cover its C code. The libraries of the other two are the user's.
-LINKS_WITHOUT_ENTRY = {"ring", "openssl-sys", "libmqm-sys"}
+# ring's own notices cover its C code. The next two link the user's libraries, and the last links nothing.
+LINKS_WITHOUT_ENTRY = {"ring", "openssl-sys", "libmqm-sys", "k8s-openapi"}
 
 
 def output(*command: str) -> str:

@@ -61,6 +61,7 @@ fn each_line_of_a_json_log_is_an_object_and_those_of_a_task_name_it() {
         ("a \"quoted\" name", "mqferry.worker.kafka.health", "Connection refused"),
         ("sink", "mqferry.worker.kafka.health", "Connection refused"),
         ("sink", "mqferry.worker.task.monitor", "Waiting for Kafka"),
+        ("sink", "mqferry.control.control", "Created connector"),
         ("failing", "mqferry.worker.task.monitor", "Task failed"),
         ("failing", "mqferry.control.supervisor", "Restarting task"),
     ] {
