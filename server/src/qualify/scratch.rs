@@ -58,7 +58,8 @@ pub fn inspect(site: &Site) -> Result<&Manager> {
             occupied.join(", ")
         );
     }
-    try_authorities(site).context("the scratch objects cannot be used. Add --mqsc for their authorities")?;
+    try_authorities(mq, &site.scratch)
+        .context("the scratch objects cannot be used. Add --mqsc for their authorities")?;
     let Some(topics) = &site.topics else { return Ok(manager) };
     let (reader, own) = (site.reader(topics)?, &site.connector);
     for topic in [&topics.messages, &topics.markers] {
@@ -74,14 +75,13 @@ pub fn inspect(site: &Site) -> Result<&Manager> {
 }
 
 /// It also finds a queue that another program reads.
-fn try_authorities(site: &Site) -> Result<()> {
-    let (mut mq, _) = site.connect()?;
-    for name in site.scratch.queues() {
+fn try_authorities(mut mq: Connection, scratch: &Scratch) -> Result<()> {
+    for name in scratch.queues() {
         for access in [Access::GetAlone, Access::Browse, Access::Put] {
             mq.open(&destination(&name)?, access).and_then(|queue| mq.close(queue))?;
         }
     }
-    let topic = Destination::topic(&site.scratch.topic()).map_err(|why| anyhow!(why))?;
+    let topic = Destination::topic(&scratch.topic()).map_err(|why| anyhow!(why))?;
     mq.open(&topic, Access::Put)?;
     mq.open_input(&Input { destination: topic, selector: None, subscription: None })?;
     Ok(())
