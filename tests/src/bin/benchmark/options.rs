@@ -1,12 +1,13 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Parser, value_parser};
 
 #[derive(Parser)]
 pub struct Options {
-    /// Parts: compare, scale, latency, failover, connectors. Cases may follow the first two.
+    /// Parts: compare, scale, latency, failover, connectors, records. Cases may follow the first two, and
+    /// a wrong name lists them.
     pub names: Vec<String>,
     /// Measured rounds of each case of `compare`, and of `scale sizes`.
     #[arg(long, default_value_t = 3, value_parser = value_parser!(u32).range(1..))]
@@ -18,8 +19,14 @@ pub struct Options {
     #[arg(long)]
     pub no_trials: bool,
     /// Where `compare` writes its SVG chart.
-    #[arg(long)]
+    #[arg(long, value_parser = in_a_folder)]
     pub chart: Option<PathBuf>,
+}
+
+/// A slip should show before the long run.
+fn in_a_folder(text: &str) -> Result<PathBuf, String> {
+    let path = std::path::absolute(text).map_err(|error| error.to_string())?;
+    if path.parent().is_some_and(Path::is_dir) { Ok(path) } else { Err("its folder does not exist".into()) }
 }
 
 impl Options {
