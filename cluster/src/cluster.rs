@@ -9,14 +9,13 @@ use mqferry_proto::{CreateConnector, Import, WorkerDraining};
 use openraft::async_runtime::WatchReceiver;
 use openraft::errors::Fatal;
 use parking_lot::Mutex;
-use tokio::sync::watch;
 use tokio::task::JoinSet;
 
 use crate::charter::CharterAccess;
 use crate::member::{Member, Setup};
 use crate::peers::Peers;
 use crate::storage::Store;
-use crate::{Backup, ClusterError, ClusterSettings, MemberId, Outcome, Overview, State, Timeouts};
+use crate::{Applied, Backup, ClusterError, ClusterSettings, MemberId, Outcome, Overview, State, Timeouts};
 
 #[derive(Clone)]
 pub struct Cluster {
@@ -120,14 +119,13 @@ impl Cluster {
         self.member.catch_up().await
     }
 
-    /// Nothing is applied while `read` runs, so keep it short.
+    /// Nothing is applied while `read` runs, so keep it short, and never read again inside it.
     pub fn read<T>(&self, read: impl FnOnce(&State) -> T) -> T {
         self.member.replica.read(read)
     }
 
-    /// Changes whenever an entry has been applied.
-    pub fn applied(&self) -> watch::Receiver<u64> {
-        self.member.replica.applied.subscribe()
+    pub fn applied(&self) -> Applied {
+        self.member.replica.follow()
     }
 
     /// Waits for connectors whose tasks may have to start or stop. Each change is handed out once,

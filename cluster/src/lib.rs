@@ -44,6 +44,7 @@ pub use error::{ClusterError, DataDirProblem};
 pub use overview::{MemberOverview, Overview, Presence};
 pub use peers::{MutualTls, PeerListener};
 pub use placement::NOBODY;
+pub use replica::Applied;
 pub use settings::{ClusterSettings, PeerSettings, Timeouts};
 pub use state::{Outcome, State};
 pub use vitals::{Lead, Vitals};

@@ -153,7 +153,7 @@ impl Loggers {
         let shared = Arc::new(Shared { cluster, output, levels: Mutex::new((levels, 0)) });
         let weak = Arc::downgrade(&shared);
         tokio::spawn(async move {
-            while applied.changed().await.is_ok() {
+            while applied.changed().await {
                 let Some(shared) = weak.upgrade() else { return };
                 Self(shared).with_current(|_| ());
             }
@@ -196,7 +196,7 @@ impl Loggers {
         let Shared { cluster, output, levels } = &*self.0;
         let (levels, seen) = &mut *levels.lock();
         // After a restore, the log starts again.
-        *seen = (*seen).min(*cluster.applied().borrow());
+        *seen = (*seen).min(cluster.applied().index());
         let changes: Vec<_> = cluster.read(|state| {
             state.log_levels(cluster.member()).filter(|change| change.index > *seen).cloned().collect()
         });

@@ -17,9 +17,8 @@ impl Control {
         if !self.stages(name) {
             return Ok(());
         }
-        let mut applied = self.cluster.applied();
-        let has_ended = applied.wait_for(|_| self.info(name).is_none_or(|info| info.tasks == 0));
-        drop(tokio::time::timeout(TASK_PATIENCE, has_ended).await.map(drop));
+        let has_ended = self.cluster.applied().until(|| self.info(name).is_none_or(|info| info.tasks == 0));
+        tokio::time::timeout(TASK_PATIENCE, has_ended).await.ok();
         let outcome =
             self.ask_runner(name, |runner, config| runner.source_state(config, SourceRequest::Drain));
         let Err(cause) = outcome.await? else { return Ok(()) };

@@ -149,6 +149,41 @@ async fn runs_never_overlap_under_a_storm_of_changes() {
     }
 }
 
+#[test]
+fn waiting_for_a_stop_never_blocks_the_log() {
+    let scenario = async || {
+        let worker = Worker::running(1).await;
+        let mut staging = config("one", 1);
+        staging.insert("mq.exactly.once.state.queue".into(), "STATE".into());
+        worker.control.put_config("b", staging).await.unwrap();
+        eventually(async || worker.runner.events("b-0"), ["start one"]).await;
+        worker.runner.hang("b-0");
+        let stop = |_| {
+            let control = worker.control.clone();
+            tokio::spawn(async move { control.stop("b").await })
+        };
+        let stops = Vec::from_iter((0..50).map(stop));
+        let change = async |target| {
+            for _ in 0..50 {
+                worker.set_target(target).await;
+            }
+        };
+        join_all([TargetState::Paused, TargetState::Running].repeat(4).into_iter().map(change)).await;
+        worker.runner.release("b-0");
+        for outcome in join_all(stops).await {
+            assert!(matches!(outcome, Ok(Err(ControlError::NotDrained { .. }))), "{outcome:?}");
+        }
+    };
+    // A deadlock stops the runtime's timers too.
+    let (done, is_done) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(4).enable_all().build();
+        runtime.unwrap().block_on(scenario());
+        done.send(())
+    });
+    is_done.recv_timeout(Duration::from_secs(60)).unwrap();
+}
+
 #[tokio::test]
 async fn waiting_is_running_with_a_trace() {
     let worker = Worker::running(1).await;

@@ -10,7 +10,7 @@ async fn topics_reach(api: &Api, topics: &[&str]) {
 #[tokio::test]
 async fn a_topic_is_committed_once_however_many_batches_use_it() {
     let api = Api::with_connector().await;
-    let before = *api.cluster.applied().borrow();
+    let before = api.cluster.applied().index();
     for _ in 0..500 {
         api.runner.use_topic("a", "t");
         tokio::task::yield_now().await;
@@ -19,7 +19,7 @@ async fn a_topic_is_committed_once_however_many_batches_use_it() {
     api.runner.use_topic("a", "t");
     api.runner.use_topic("a", "s");
     topics_reach(&api, &["s", "t"]).await;
-    assert_eq!(*api.cluster.applied().borrow() - before, 2);
+    assert_eq!(api.cluster.applied().index() - before, 2);
 
     assert_eq!(api.call("PUT /connectors/a/topics/reset").await, (202, Value::Null));
     topics_reach(&api, &[]).await;
