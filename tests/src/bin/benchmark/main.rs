@@ -37,6 +37,11 @@ fn main() {
         eprintln!("{advice}");
         std::process::exit(2);
     }
+    let names_jars = std::env::var_os("MQFERRY_PEER_PLUGINS").is_some_and(|folder| !folder.is_empty());
+    if names_jars && let Err(advice) = peers::ibm_connectors() {
+        eprintln!("{advice}");
+        std::process::exit(2);
+    }
     let broker = Broker::started(peers::tuned_java);
     for (_, run) in PARTS.iter().filter(|(name, _)| options.names.is_empty() || options.has(name)) {
         run(&broker, &options);
