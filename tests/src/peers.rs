@@ -32,10 +32,14 @@ pub fn source(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("peers").join(name)
 }
 
+pub fn plugin_folder() -> Option<PathBuf> {
+    path_in("MQFERRY_PEER_PLUGINS")
+}
+
 /// The jars of IBM's connectors, which no script installs.
 pub fn ibm_connectors() -> Result<Vec<PathBuf>, String> {
     let advice = "set MQFERRY_PEER_PLUGINS to a folder with the jars of IBM's MQ source and sink connectors";
-    let folder = var_os("MQFERRY_PEER_PLUGINS").filter(|folder| !folder.is_empty()).ok_or(advice)?;
+    let folder = plugin_folder().ok_or(advice)?;
     // Kafka Connect runs in another folder.
     let entries = std::path::absolute(&folder).and_then(std::fs::read_dir);
     let entries = entries.map_err(|error| format!("cannot read {}: {error}; {advice}", folder.display()))?;
@@ -44,10 +48,14 @@ pub fn ibm_connectors() -> Result<Vec<PathBuf>, String> {
     if jars.is_empty() { Err(format!("{} holds no jar; {advice}", folder.display())) } else { Ok(jars) }
 }
 
+fn path_in(variable: &str) -> Option<PathBuf> {
+    var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
 fn installed(name: &str) -> PathBuf {
-    let set = |variable| var_os(variable).filter(|value| !value.is_empty()).map(PathBuf::from);
-    let cache = || set("XDG_CACHE_HOME").unwrap_or_else(|| set("HOME").expect("HOME is set").join(".cache"));
-    let path = set("MQFERRY_PEERS").unwrap_or_else(|| cache().join("mqferry/peers")).join(name);
+    let cache =
+        || path_in("XDG_CACHE_HOME").unwrap_or_else(|| path_in("HOME").expect("HOME is set").join(".cache"));
+    let path = path_in("MQFERRY_PEERS").unwrap_or_else(|| cache().join("mqferry/peers")).join(name);
     assert!(path.exists(), "{} is missing: run scripts/install-peers", path.display());
     path
 }

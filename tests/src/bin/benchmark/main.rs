@@ -37,8 +37,9 @@ fn main() {
         eprintln!("{advice}");
         std::process::exit(2);
     }
-    let names_jars = std::env::var_os("MQFERRY_PEER_PLUGINS").is_some_and(|folder| !folder.is_empty());
-    if names_jars && let Err(advice) = peers::ibm_connectors() {
+    if peers::plugin_folder().is_some()
+        && let Err(advice) = peers::ibm_connectors()
+    {
         eprintln!("{advice}");
         std::process::exit(2);
     }
