@@ -1,6 +1,7 @@
 //! A real Apache Kafka broker.
 
 use std::path::Path;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::LazyLock;
 
@@ -46,8 +47,12 @@ impl Broker {
 
     /// The first log file of a topic's first partition on the shared broker.
     pub fn shared_segment(topic: &str) -> Vec<u8> {
-        let path = Self::the_shared().broker.folder.path().join(format!("data/{topic}-0/{:020}.log", 0));
-        std::fs::read(path).expect("the partition has a log")
+        std::fs::read(Self::the_shared().broker.segment(topic)).expect("the partition has a log")
+    }
+
+    /// Where that file is.
+    pub fn segment(&self, topic: &str) -> PathBuf {
+        self.folder.path().join(format!("data/{topic}-0/{:020}.log", 0))
     }
 
     /// Another way into the shared broker. A client that starts here is never told of any other.

@@ -16,6 +16,7 @@ use crate::wait;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Api {
     Produce = 0,
+    Fetch = 1,
     OffsetCommit = 8,
     InitProducerId = 22,
     AddPartitionsToTxn = 24,

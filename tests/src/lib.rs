@@ -18,5 +18,6 @@ pub mod rest;
 pub mod route;
 pub mod secure_broker;
 pub mod topic;
+pub mod transaction;
 pub mod wait;
 pub mod worker;

@@ -45,6 +45,13 @@ impl Route {
         self.connector("source", [own, changes])
     }
 
+    /// The same, for text messages that hold JSON.
+    pub fn json_source(&self, mut changes: Value) -> Value {
+        changes["mq.record.builder"] = "JsonRecordBuilder".into();
+        changes["mq.message.body.jms"] = true.into();
+        self.source(changes)
+    }
+
     pub fn sink(&self, changes: Value) -> Value {
         let own = json!({
             "connector.class": "com.ibm.eventstreams.connect.mqsink.MQSinkConnector",

@@ -29,6 +29,7 @@ pub const TASKS: usize = 4;
 /// MQ ends a channel that is silent for twice this, which leaves a failover time to finish first.
 pub const HBINT: Duration = Duration::from_secs(3);
 pub const UNLIMITED_DEPTH: usize = 999_999_999;
+const WORKER_SETTINGS: &str = "cluster.failure.timeout.ms=2000\nsink.rest.min.tasks=1";
 const STATUS_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +105,7 @@ impl Rig {
         });
 
         let mut rig = Self {
-            fleet: Fleet::relayed(&format!("127.0.0.1:{tap_port}"), "cluster.failure.timeout.ms=2000"),
+            fleet: Fleet::relayed(&format!("127.0.0.1:{tap_port}"), WORKER_SETTINGS),
             broker,
             route: Arc::new(route),
             mq_taps,

@@ -21,8 +21,7 @@ fn merged(mut config: Value, more: Value) -> Value {
 }
 
 fn json_source(route: &Route, more: Value) -> Value {
-    let json = json!({"mq.record.builder": "JsonRecordBuilder", "mq.message.body.jms": true, "errors.tolerance": "all"});
-    route.source(merged(json, more))
+    route.json_source(merged(json!({"errors.tolerance": "all"}), more))
 }
 
 fn json_sink(route: &Route, more: Value) -> Value {

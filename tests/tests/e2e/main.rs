@@ -36,6 +36,7 @@ mod registry_outages;
 mod rest_admin;
 mod rest_clients;
 mod rest_parity;
+mod resting_sinks;
 mod sandbox_peers;
 mod security;
 mod shaping;

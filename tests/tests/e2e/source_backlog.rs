@@ -20,12 +20,10 @@ fn worker(route: &Route, settings: &str) -> Worker {
 }
 
 fn json_source(route: &Route, is_exact: bool, mut keys: Value) -> Value {
-    keys["mq.record.builder"] = "JsonRecordBuilder".into();
-    keys["mq.message.body.jms"] = true.into();
     if is_exact {
         keys["mq.exactly.once.state.queue"] = "DEV.QUEUE.2".into();
     }
-    route.source(keys)
+    route.json_source(keys)
 }
 
 fn with_bad_ones(places: &[usize]) -> Vec<String> {

@@ -28,6 +28,8 @@ keys! {
     TOPIC_CREATION = Key::flag("topic.creation.enable", true).doc("Whether a source's `topic.creation.*` applies.");
     MEMORY_BUDGET = Key::number("memory.budget.bytes", "268435456", 1 << 20, i64::MAX)
         .doc("The [memory for messages](performance.md#memory) that the worker's tasks share.");
+    FEWEST_RESTING = Key::number("sink.rest.min.tasks", "8", 0, i32::MAX as i64)
+        .doc("How many sink tasks must be idle before they [rest](performance.md#idle-tasks). With 0 they never do.");
     READABLE_TOPICS = Key::list(by_offset::SETTING).doc("The topics that may be [read by offset](replay.md).");
     _ = Key::text("config.providers").doc("The aliases of the config providers.");
 }
@@ -53,6 +55,7 @@ pub struct WorkerDefaults {
     login: WorkerLogin,
     creates_topics: bool,
     memory_budget: usize,
+    fewest_resting_sinks: usize,
     readable_topics: AllowedTopics,
     providers: Providers,
     mq_client: MqClient,
@@ -81,6 +84,7 @@ impl WorkerDefaults {
             login: WorkerLogin::read(config, &mut reader.findings),
             creates_topics: reader.flag(&TOPIC_CREATION),
             memory_budget: usize::try_from(reader.number(&MEMORY_BUDGET)).unwrap_or(usize::MAX),
+            fewest_resting_sinks: usize::try_from(reader.number(&FEWEST_RESTING)).unwrap_or(usize::MAX),
             readable_topics: reader.parse(&READABLE_TOPICS, AllowedTopics::parse).unwrap_or_default(),
             providers: Providers::read(config, &mut reader.findings),
             mq_client: MqClient::read(&mut reader),
@@ -161,6 +165,10 @@ impl WorkerDefaults {
 
     pub(crate) fn memory_budget(&self) -> usize {
         self.memory_budget
+    }
+
+    pub(crate) fn fewest_resting_sinks(&self) -> usize {
+        self.fewest_resting_sinks
     }
 
     pub(crate) fn readable_topics(&self) -> &AllowedTopics {

@@ -44,7 +44,7 @@ impl Blueprint {
     ) -> Result<Native<T>, String> {
         let (security, mut config) = (self.security.clone()?, self.config.clone());
         security.apply(&mut config)?;
-        let health = Health::new(security.clone(), fetch_wait(&config).unwrap_or_default());
+        let health = Health::new(security.clone(), fetch_wait(&config));
         let client: T = config.create_with_context(context(health.clone())).map_err(|error| match error {
             // Its text would quote the value.
             rdkafka::error::KafkaError::ClientConfig(_, _, key, _) => format!("librdkafka refuses its {key}"),
@@ -55,9 +55,9 @@ impl Blueprint {
     }
 }
 
-/// If the settings give one.
-pub(super) fn fetch_wait(config: &ClientConfig) -> Option<Duration> {
-    config.get("fetch.wait.max.ms")?.parse().ok().map(Duration::from_millis)
+/// Every sink's consumer has the setting, and no other client waits for records.
+fn fetch_wait(config: &ClientConfig) -> Duration {
+    Duration::from_millis(config.get("fetch.wait.max.ms").and_then(|millis| millis.parse().ok()).unwrap_or(0))
 }
 
 pub(super) trait Handle {

@@ -1,17 +1,18 @@
 //! Reads a task's partitions without joining their group, which would take up to 45 s to notice a death.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use mqferry_delivery::sink::{Sighting, Stamp};
 use rdkafka::consumer::{BaseConsumer, Consumer as _};
 use rdkafka::error::RDKafkaErrorCode as Code;
 
+use super::assignment::Assignment;
 use super::client::Native;
 use super::health::{Health, refusal};
 use super::keeper::{self, Keeper};
 use super::lending::Consumed;
-use super::{ConsumerSettings, Record, SeenTopics, Share, Subscription, requests};
+use super::{ConsumerSettings, Record, SeenTopics, Sentries, Share, Subscription, requests};
 use crate::task::{Pace, Peer, Setback};
 
 /// A record's place. `topic` is a number that holds for as long as its consumer.
@@ -26,8 +27,8 @@ pub(crate) struct Consumer {
     native: Arc<Native<BaseConsumer<Health>>>,
     follows_pattern: bool,
     seen: SeenTopics,
-    id_timeout: Duration,
-    /// Dropped after `native`, so that its thread is the one that waits for the client to close.
+    assignment: Arc<Assignment>,
+    /// Dropped after the others, so that its thread is the one that waits for the client to close.
     keeper: Keeper,
 }
 
@@ -40,12 +41,12 @@ impl Consumer {
         share: Share,
         seen: SeenTopics,
         has_markers: bool,
+        sentries: &Sentries,
     ) -> Result<Self, String> {
         let mut blueprint = settings.blueprint(task);
         let (original, native) = (blueprint.clone(), &mut blueprint.config);
-        let (config, id_timeout) = (&original.config, keeper::id_timeout(&original.config));
         // `latest` says where a task first starts. Applied to an offset out of range, it would skip records.
-        if config.get("auto.offset.reset") == Some("latest") {
+        if original.config.get("auto.offset.reset") == Some("latest") {
             native.set("auto.offset.reset", "earliest");
         }
         let follows_pattern = topics.is_pattern();
@@ -54,10 +55,24 @@ impl Consumer {
             native.set("allow.auto.create.topics", "false");
         }
         let native: Arc<Native<BaseConsumer<Health>>> = Arc::new(blueprint.create()?);
+        let assignment = Arc::new(Assignment::new(native.clone(), sentries.find(settings.for_sentry())));
         let keeper =
-            Keeper::start(native.clone(), original, topics.clone(), share, seen.clone(), has_markers);
+            Keeper::start(assignment.clone(), original, topics.clone(), share, seen.clone(), has_markers);
         let keeper = keeper.map_err(|error| error.to_string())?;
-        Ok(Self { native, follows_pattern, seen, id_timeout, keeper })
+        Ok(Self { native, follows_pattern, seen, assignment, keeper })
+    }
+
+    /// As [`Self::poll`]. The consumer of a task that `is_idle` may rest, and only this call makes it fetch again at once.
+    pub fn await_record(
+        &self,
+        timeout: Duration,
+        is_idle: bool,
+    ) -> Result<Option<(Position, Record)>, Setback> {
+        let due = Instant::now() + timeout;
+        let may_rest = is_idle && matches!(self.keeper.condition(), Ok(None));
+        let waited = if may_rest { self.assignment.rest(timeout) } else { self.assignment.wake() };
+        waited.map_err(|error| keeper::unassigned(&error))?;
+        self.poll(due.saturating_duration_since(Instant::now()))
     }
 
     /// After an error, this consumer must not be polled again: librdkafka reports a damaged batch once,
@@ -116,7 +131,12 @@ impl Consumer {
 
     fn out_of_range(&self) -> Setback {
         let is_recreated = |topic: &&String| {
-            let id = requests::topic_id(self.native.client(), None, topic, self.id_timeout);
+            let id = requests::topic_id(
+                self.native.client(),
+                None,
+                topic,
+                self.native.context().metadata_timeout(),
+            );
             id.is_ok_and(|id| self.seen.had_other_id(topic, id.as_ref()))
         };
         match self.keeper.topics().iter().find(is_recreated) {
@@ -160,5 +180,11 @@ impl Consumer {
     pub fn condition(&self) -> Result<Option<String>, Setback> {
         let hindrance = self.keeper.condition()?;
         if self.native.context().is_refused() { Err(self.refused()) } else { Ok(hindrance) }
+    }
+}
+
+impl Drop for Consumer {
+    fn drop(&mut self) {
+        self.assignment.abandon();
     }
 }

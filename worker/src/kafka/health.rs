@@ -65,6 +65,11 @@ impl Health {
         }))
     }
 
+    /// For any question that a broker answers at once.
+    pub fn metadata_timeout(&self) -> Duration {
+        self.0.metadata_timeout
+    }
+
     pub fn metrics(&self) -> &TaskMetrics {
         &self.0.metrics
     }

@@ -118,6 +118,14 @@ fn list<'p>(
     Ok(list)
 }
 
+pub(super) fn list_of(marks: &Marks) -> KafkaResult<TopicPartitionList> {
+    let mut list = TopicPartitionList::new();
+    for ((topic, partition), offset) in marks {
+        list.add_partition_offset(topic, *partition, Offset::Offset(*offset))?;
+    }
+    Ok(list)
+}
+
 /// The partitions that have an offset.
 pub(super) fn marks(list: &TopicPartitionList) -> KafkaResult<Marks> {
     let elements = list.elements();

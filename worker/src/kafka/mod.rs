@@ -1,11 +1,13 @@
 //! Kafka clients, set up to behave as Kafka Connect's do and never to drop a record.
 
 mod admin;
+mod assignment;
 mod client;
 mod consumer;
 mod creation;
 mod cursor;
 mod embedded;
+mod epochs;
 mod group_admin;
 mod health;
 mod identity;
@@ -25,6 +27,7 @@ mod record;
 mod requests;
 mod scan;
 mod security;
+mod sentry;
 mod settings;
 mod subscription;
 mod tail;
@@ -50,6 +53,7 @@ pub(crate) use probe::probe;
 pub(crate) use producer::{Receipt, Refusal};
 pub(crate) use record::{Headers, Record};
 pub(crate) use security::{ALLOWED_URLS, is_key as is_security_key};
+pub(crate) use sentry::Sentries;
 pub(crate) use settings::{ConsumerSettings, ProducerSettings, WorkerLogin, check_worker};
 pub(crate) use subscription::{Share, Subscription};
 pub use tail::Tail;

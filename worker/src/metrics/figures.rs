@@ -59,6 +59,7 @@ pub(super) struct Run {
     pub kafka_is_connected: Option<bool>,
     /// A request has gone unanswered since the last answer.
     pub kafka_is_silent: bool,
+    pub is_resting: bool,
 }
 
 /// What is waiting to be moved.

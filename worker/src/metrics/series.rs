@@ -44,6 +44,9 @@ const GAUGES: &[Row<Option<f64>>] = &[
     ("mqferry_task_consumer_lag", "Records in a sink task's partitions that are not delivered yet.", |it| {
         it.lag.current().map(|lag| lag as f64)
     }),
+    ("mqferry_task_resting", "1 while an idle sink task leaves its fetches to a shared consumer.", |it| {
+        (it.direction == Some(Direction::Sink)).then_some(it.run.is_resting.into())
+    }),
     ("mqferry_task_last_success_timestamp_seconds", "When the task last committed a batch.", |it| {
         it.last_success_ms.map(|millis| millis as f64 / 1000.)
     }),

@@ -126,6 +126,10 @@ impl TaskMetrics {
         self.0.lock().run.kafka_is_silent
     }
 
+    pub fn set_resting(&self, is_resting: bool) {
+        self.0.lock().run.is_resting = is_resting;
+    }
+
     /// As the task has just measured it, or failed to.
     pub fn set_depth(&self, depth: Option<Depth>) {
         self.0.lock().depth = Reading::new(depth, OWN_READING_LIFE, OWN_READING_INTERVAL);

@@ -18,7 +18,7 @@ use reader::{Fetched, Limits, Reader};
 use crate::clock;
 use crate::errors::Diversion;
 use crate::flow::{Built, Fault, Place};
-use crate::kafka::{Consumer, Outbox, Position, Record, SeenTopics, Share};
+use crate::kafka::{Consumer, Outbox, Position, Record, SeenTopics, Sentries, Share};
 use crate::link::{Link, Session};
 use crate::metrics::Tally;
 use crate::spec::SinkSpec;
@@ -47,6 +47,7 @@ pub(crate) struct Sink<'a> {
     pending: VecDeque<Entry>,
     reader: Option<Reader>,
     seen_topics: SeenTopics,
+    sentries: &'a Sentries,
     /// For dead letters.
     outbox: Outbox<'a>,
     has_dead_letter_topic: bool,
@@ -125,7 +126,13 @@ impl Transfer for Sink<'_> {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(spec: &'a SinkSpec, share: Share, link: Link<'a>, ration: Ration<'a>) -> Self {
+    pub fn new(
+        spec: &'a SinkSpec,
+        share: Share,
+        link: Link<'a>,
+        ration: Ration<'a>,
+        sentries: &'a Sentries,
+    ) -> Self {
         Self {
             spec,
             share,
@@ -140,6 +147,7 @@ impl<'a> Sink<'a> {
             session: None,
             reader: None,
             seen_topics: SeenTopics::default(),
+            sentries,
             pending: VecDeque::new(),
             read_error: None,
             outage: None,
@@ -202,6 +210,7 @@ impl<'a> Sink<'a> {
                     self.share,
                     self.seen_topics.clone(),
                     self.markers.is_some(),
+                    self.sentries,
                 )
                 .map(Reader::new)
                 .map_err(|cause| {
@@ -225,9 +234,9 @@ impl<'a> Sink<'a> {
         self.outage = None;
         let is_starting = self.markers.as_ref().is_some_and(Markers::is_starting);
         let (mut wait, mut bytes) = (if is_starting { FIRST_POLL_SLICE } else { self.slice.length() }, 0);
-        let most = self.limits();
+        let (most, is_idle) = (self.limits(), self.slice.is_idle());
         while self.pending.len() < most.records && bytes < most.bytes && self.read_error.is_none() {
-            match reader.next(wait) {
+            match reader.next(wait, is_idle) {
                 Some(Ok(Fetched { position, stored, built })) => {
                     match built.map_or_else(|| self.spec.flow.run(&stored, position.offset, &mut ()), Ok) {
                         Err(fault) if fault.is_outage() => {

@@ -33,12 +33,12 @@ impl Reader {
     }
 
     /// After an error, it must not be asked again. Only a task that holds no record may wait.
-    pub fn next(&mut self, wait: Duration) -> Option<Result<Fetched, Setback>> {
+    pub fn next(&mut self, wait: Duration, is_idle: bool) -> Option<Result<Fetched, Setback>> {
         if wait.is_zero() || !self.ahead.is_empty() {
-            return self.ahead.pop_front().or_else(|| poll(&self.consumer, wait));
+            return self.ahead.pop_front().or_else(|| fetched(self.consumer.poll(wait)));
         }
         self.consumer.note_holding(false);
-        poll(&self.consumer, wait).inspect(|_| self.consumer.note_holding(true))
+        fetched(self.consumer.await_record(wait, is_idle)).inspect(|_| self.consumer.note_holding(true))
     }
 
     /// Makes the record that was just taken the next again.
@@ -64,8 +64,8 @@ impl Reader {
                 if is_away || stop.is_requested() {
                     break;
                 }
-                let Some(fetched) = poll(consumer, Duration::ZERO) else { break };
-                ahead.push_back(fetched.map(|Fetched { position, stored, .. }| {
+                let Some(next) = fetched(consumer.poll(Duration::ZERO)) else { break };
+                ahead.push_back(next.map(|Fetched { position, stored, .. }| {
                     let built = flow.run(&stored, position.offset, &mut ());
                     let built = built.map_err(|fault| is_away = fault.is_outage()).ok();
                     bytes +=
@@ -83,7 +83,6 @@ impl Reader {
     }
 }
 
-fn poll(consumer: &Consumer, wait: Duration) -> Option<Result<Fetched, Setback>> {
-    let polled = consumer.poll(wait).transpose()?;
-    Some(polled.map(|(position, stored)| Fetched { position, stored, built: None }))
+fn fetched(polled: Result<Option<(Position, Record)>, Setback>) -> Option<Result<Fetched, Setback>> {
+    Some(polled.transpose()?.map(|(position, stored)| Fetched { position, stored, built: None }))
 }

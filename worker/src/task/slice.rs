@@ -21,7 +21,11 @@ impl Slice {
         self.busy_at = Instant::now();
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.busy_at.elapsed() >= IDLE_AFTER
+    }
+
     pub fn length(&self) -> Duration {
-        if self.busy_at.elapsed() < IDLE_AFTER { BUSY } else { IDLE }
+        if self.is_idle() { IDLE } else { BUSY }
     }
 }

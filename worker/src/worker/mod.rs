@@ -15,7 +15,7 @@ use prometheus::Registry;
 use crate::config::{self, Config, Invalid, Validated, WorkerDefaults};
 use crate::coverage::{Coverage, Seat};
 use crate::dialer::{Dialer, Reread};
-use crate::kafka::Share;
+use crate::kafka::{Sentries, Share};
 use crate::link::Link;
 use crate::login::Logins;
 use crate::metrics::Metrics;
@@ -44,6 +44,7 @@ struct Shared {
     logins: Logins,
     descriptors: Descriptors,
     budget: Budget,
+    sentries: Sentries,
     watchdog: Watchdog,
     topic_observer: OnceLock<TopicObserver>,
     /// The reads and replays that are under way.
@@ -54,6 +55,7 @@ impl Worker {
     pub fn new(defaults: WorkerDefaults, mqi: MqiSource, registry: &Registry) -> std::io::Result<Self> {
         let shared = Arc::new(Shared {
             budget: Budget::new(defaults.memory_budget()),
+            sentries: Sentries::new(defaults.fewest_resting_sinks()),
             defaults,
             mqi,
             metrics: Metrics::default(),
@@ -154,7 +156,7 @@ impl Worker {
                 })
             }
             Spec::Sink(spec) => with_link(None, &|link| {
-                drive(Sink::new(spec, share, link, ration()), Backoff::OUTAGE, context)
+                drive(Sink::new(spec, share, link, ration(), &self.0.sentries), Backoff::OUTAGE, context)
             }),
         }
     }

@@ -1,79 +1,67 @@
-//! A hundred tasks with nothing to move, and as many of librdkafka's clients with no mqferry around them.
+//! A hundred tasks with nothing to move, each on a topic of its own.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use mqferry_tests::broker::Broker;
+use mqferry_tests::route::Route;
 use mqferry_tests::topic::Topic;
-use mqferry_tests::wait::{self, PATIENCE};
+use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
-use rdkafka::ClientConfig;
-use rdkafka::consumer::BaseConsumer;
-use rdkafka::producer::{BaseProducer, Producer};
 
-use crate::measure::{cpu_seconds, mebibytes, rounded, wake_ups};
+use crate::latency::Courier;
+use crate::measure::{Spread, cpu_seconds, mebibytes, rounded, wake_ups};
 use crate::options::Options;
 use crate::scale::{SETTLING, verdict};
-use crate::transfer::{Load, Mover, kafka};
+use crate::transfer::Load;
 
 const TASKS: usize = 100;
-const KAFKAS_FETCH_WAIT_MS: u32 = 500;
+/// Of the sinks, each of which then gets one record.
+const WOKEN: usize = 21;
 
 pub fn run(broker: &Broker, options: &Options) {
     // The sandbox in this process has a socket for each task.
     rlimit::increase_nofile_limit(u64::MAX).expect("the limit can be raised");
-    let period = Duration::from_millis(options.share_of(20_000) as u64);
     println!(
         "| {TASKS} idle tasks | Resident, MiB | Wake-ups a second | CPU, % of a core | Under 2% | \
-         librdkafka alone: wake-ups | CPU |"
+         A sink's first record, ms |\n|---|---|---|---|---|---|"
     );
-    println!("|---|---|---|---|---|---|---|");
-    for (title, loads, fetch_wait_ms) in [
-        ("Sources", &[Load::SOURCE][..], KAFKAS_FETCH_WAIT_MS),
-        ("Half each", &[Load::SOURCE, Load::SINK], KAFKAS_FETCH_WAIT_MS),
-        ("Sinks", &[Load::SINK], KAFKAS_FETCH_WAIT_MS),
-        ("Sinks whose fetches wait 5 s", &[Load::SINK], 5000),
+    let topics = Vec::from_iter((0..TASKS).map(|_| Topic::create(&broker.address(), 1, &[])));
+    for (title, loads, settings) in [
+        ("Sources", &[Load::SOURCE][..], ""),
+        ("Half each", &[Load::SOURCE, Load::SINK], ""),
+        ("Sinks", &[Load::SINK], ""),
+        ("Sinks that never rest", &[Load::SINK], "sink.rest.min.tasks=0"),
     ] {
-        let loads: Vec<Load> = loads.iter().cycle().take(TASKS).copied().collect();
-        let figures = tasks(broker, &loads, fetch_wait_ms, period);
-        let (verdict, figures) = (verdict(figures[2] < 2.0), figures.map(rounded).join(" | "));
-        let alone = clients(broker, &loads, fetch_wait_ms, period).map(rounded).join(" | ");
-        println!("| {title} | {figures} | {verdict} | {alone} |");
+        let worker =
+            Worker::start_with(&broker.address(), &format!("consumer.auto.offset.reset=latest\n{settings}"));
+        let (route, tasks) = (Load::SOURCE.route(&broker.address()), loads.iter().cycle().zip(&topics));
+        start(&worker, &route, tasks.clone());
+        let period = Duration::from_millis(options.share_of(30_000) as u64);
+        let periods = Vec::from_iter((0..options.rounds).map(|_| activity(worker.process.id(), period)));
+        assert_eq!(route.sandbox.connection_count(), TASKS, "a task has ended");
+        let [wake_ups, cpu] = [0, 1].map(|at| Spread::of(periods.iter().map(|it| it[at])).expect("a round"));
+        let (resident, is_met) =
+            (rounded(mebibytes(&worker.process, "VmRSS:")), periods.iter().all(|it| it[1] < 2.0));
+
+        // A source would take the message first.
+        let sinks = tasks.filter(|_| !loads.iter().any(Load::is_source)).take(WOKEN);
+        let courier = Courier::new(&broker.address());
+        let first = Spread::of(sinks.map(|(_, topic)| courier.time(topic, &route)));
+        let first = first.map(|spread| spread.to_string()).unwrap_or_default();
+        println!("| {title} | {resident} | {wake_ups} | {cpu} | {} | {first} |", verdict(is_met));
     }
 }
 
-fn tasks(broker: &Broker, loads: &[Load], fetch_wait_ms: u32, period: Duration) -> [f64; 3] {
-    let worker =
-        Worker::start_with(&broker.address(), &format!("consumer.fetch.max.wait.ms={fetch_wait_ms}"));
-    let route = Load::SOURCE.route(&broker.address());
-    for load in loads {
-        Mover::from(&worker).create(load, &route);
+fn start<'a>(worker: &Worker, route: &Route, tasks: impl Iterator<Item = (&'a Load, &'a Topic)>) {
+    for (load, topic) in tasks {
+        let tuning = [(if load.is_source() { "topic" } else { "topics" }, topic.name.as_str())];
+        worker.rest.create(&load.connector(route, &tuning));
     }
     wait::until("every task", || route.sandbox.connection_count(), |connected| *connected == TASKS);
-    sleep(SETTLING);
+    sleep(2 * SETTLING);
     let waiting = || worker.rest.metric("mqferry_task_waiting", &[]).expect("the metric");
     wait::until("no task to be waiting", waiting, |waiting| *waiting == 0.0);
-    let [wake_ups, percent] = activity(worker.process.id(), period);
-    assert_eq!(route.sandbox.connection_count(), TASKS, "a task has ended");
-    [mebibytes(&worker.process, "VmRSS:"), wake_ups, percent]
-}
-
-/// They are in this process, which does nothing else meanwhile. None is polled.
-fn clients(broker: &Broker, loads: &[Load], fetch_wait_ms: u32, period: Duration) -> [f64; 2] {
-    let topic = Topic::create(&broker.address(), 1, &[]);
-    let producer = |_| {
-        let mut config = ClientConfig::new();
-        config.set("bootstrap.servers", &topic.broker).set("enable.idempotence", "true");
-        let producer: BaseProducer = config.create().expect("a producer");
-        producer.client().fetch_metadata(Some(&topic.name), PATIENCE).expect("Kafka answers");
-        producer
-    };
-    let (sources, sinks): (Vec<&Load>, Vec<&Load>) = loads.iter().partition(|load| load.is_source());
-    let _producers: Vec<BaseProducer> = sources.iter().map(producer).collect();
-    let _consumers: Vec<BaseConsumer> =
-        sinks.iter().map(|_| kafka::patient_follower(&topic, fetch_wait_ms)).collect();
-    sleep(SETTLING / 2);
-    activity(std::process::id(), period)
 }
 
 /// Wake-ups a second, and percent of a core.

@@ -4,11 +4,12 @@ use mqferry_tests::broker::Broker;
 use mqferry_tests::process::free_port;
 use mqferry_tests::route::Route;
 use mqferry_tests::topic::{Record, Topic};
+use mqferry_tests::transaction::Transaction;
 use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
 use serde_json::{Value, json};
 
-use super::{ALLOW_ALL, Transaction, example};
+use super::{ALLOW_ALL, example};
 
 /// `options` are the transform's, and `others` the connector's.
 pub fn with_lookup(options: Value, mut others: Value) -> Value {

@@ -2,11 +2,12 @@
 
 use mqferry_tests::broker::Broker;
 use mqferry_tests::topic::{Record, Topic};
+use mqferry_tests::transaction::Transaction;
 use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
 use serde_json::{Value, json};
 
-use super::{ALLOW_ALL, Transaction, run};
+use super::{ALLOW_ALL, run};
 
 fn start(settings: &[(&str, &str)]) -> (Topic, Worker) {
     (Topic::create(&Broker::shared(), 1, settings), Worker::start_with(&Broker::shared(), ALLOW_ALL))

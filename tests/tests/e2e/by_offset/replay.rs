@@ -5,11 +5,12 @@ use mqferry_tests::broker::Broker;
 use mqferry_tests::process::Process;
 use mqferry_tests::route::{Route, numbers};
 use mqferry_tests::topic::{Topic, unique};
+use mqferry_tests::transaction::Transaction;
 use mqferry_tests::wait::{self, PATIENCE};
 use mqferry_tests::worker::Worker;
 use serde_json::json;
 
-use super::{ALLOW_ALL, Transaction, command, create_stopped, run};
+use super::{ALLOW_ALL, command, create_stopped, run};
 
 fn start(route: &Route) -> (Worker, String) {
     let worker = Worker::start_with(&route.topic.broker, ALLOW_ALL);

@@ -4,17 +4,11 @@ use mqferry_sandbox::{Call, Failure, Fault, TestMessage, When};
 use mqferry_tests::route::{QUEUE, Route, numbers};
 use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::take;
 
 const BACKOUT: &str = "DEV.QUEUE.3";
-
-fn json_source(route: &Route, queue: &str) -> Value {
-    route.source(
-        json!({"mq.queue": queue, "mq.record.builder": "JsonRecordBuilder", "mq.message.body.jms": true}),
-    )
-}
 
 #[test]
 fn only_the_poison_message_moves_however_often_its_batch_was_backed_out() {
@@ -35,7 +29,7 @@ fn only_the_poison_message_moves_however_often_its_batch_was_backed_out() {
         });
     }
     let worker = Worker::start(&route.topic.broker);
-    let source = worker.rest.create(&json_source(&route, "ORDERS"));
+    let source = worker.rest.create(&route.json_source(json!({"mq.queue": "ORDERS"})));
     route.wait_until_empty();
 
     let moved: Vec<_> =
@@ -51,7 +45,7 @@ fn a_backout_queue_that_is_unnamed_missing_or_full_is_waited_for() {
     route.alter("BOTHRESH(1)");
     route.put(["0", "{a", "{b", "1"]);
     let worker = Worker::start(&route.topic.broker);
-    let source = worker.rest.create(&json_source(&route, QUEUE));
+    let source = worker.rest.create(&route.json_source(json!({"mq.queue": QUEUE})));
     worker.rest.wait_for_waiting(&source, "BOQNAME");
     route.alter("BOQNAME(POISON)");
     worker.rest.wait_for_waiting(&source, "MQRC_UNKNOWN_OBJECT_NAME");
@@ -71,7 +65,8 @@ fn nothing_behind_a_message_that_its_backout_queue_refuses_is_sent() {
     route.mqsc(&format!("ALTER QLOCAL({BACKOUT}) MAXMSGL(3)"));
     route.put(["0", "{too long", "1"]);
     let worker = Worker::start(&route.topic.broker);
-    let trace = worker.rest.wait_for_failure(&worker.rest.create(&json_source(&route, QUEUE)));
+    let trace =
+        worker.rest.wait_for_failure(&worker.rest.create(&route.json_source(json!({"mq.queue": QUEUE}))));
     assert!(trace.contains("backout queue") && trace.contains("MQRC_MSG_TOO_BIG_FOR_Q"), "{trace}");
     route.assert_released(2);
     assert_eq!(route.topic.texts(), ["0"]);
@@ -82,7 +77,7 @@ fn a_transform_that_fails_with_a_full_batch_in_flight_leaves_nothing_locked() {
     let route = Route::shared();
     route.put((0..250).map(|_| "[]"));
     let worker = Worker::start(&route.topic.broker);
-    let mut source = json_source(&route, QUEUE);
+    let mut source = route.json_source(json!({"mq.queue": QUEUE}));
     let failing =
         json!({"transforms": "f", "transforms.f.type": "org.apache.kafka.connect.transforms.Flatten$Value"});
     source["config"].as_object_mut().unwrap().extend(failing.as_object().unwrap().clone());
@@ -96,7 +91,7 @@ fn a_backout_queue_comes_before_skipping() {
     route.alter(&format!("BOTHRESH(1) BOQNAME({BACKOUT})"));
     route.put(["{a"]);
     let worker = Worker::start(&route.topic.broker);
-    let mut source = json_source(&route, QUEUE);
+    let mut source = route.json_source(json!({"mq.queue": QUEUE}));
     source["config"]["errors.tolerance"] = json!("all");
     worker.rest.create(&source);
     assert_eq!(take(&route, BACKOUT).data, b"{a");
@@ -109,10 +104,11 @@ fn an_alias_of_the_queue_itself_is_no_place_for_a_bad_message() {
     route.alter("BOTHRESH(1) BOQNAME(AGAIN)");
     route.put(["{a"]);
     let worker = Worker::start(&route.topic.broker);
-    worker
-        .rest
-        .wait_for_waiting(&worker.rest.create(&json_source(&route, QUEUE)), "leads to the queue itself");
-    let mut source = json_source(&route, QUEUE);
+    worker.rest.wait_for_waiting(
+        &worker.rest.create(&route.json_source(json!({"mq.queue": QUEUE}))),
+        "leads to the queue itself",
+    );
+    let mut source = route.json_source(json!({"mq.queue": QUEUE}));
     source["config"]["errors.tolerance"] = json!("all");
     source["config"]["errors.deadletterqueue.queue.name"] = json!("AGAIN");
     assert!(
@@ -130,7 +126,7 @@ fn a_late_refusal_does_not_wait_for_room_that_its_own_batch_takes() {
     route.mqsc(&format!("ALTER QLOCAL({BACKOUT}) MAXDEPTH(1)"));
     route.put([&format!("\"{}\"", "x".repeat(2_000_000)), "{b"]);
     let worker = Worker::start(&route.topic.broker);
-    worker.rest.create(&json_source(&route, QUEUE));
+    worker.rest.create(&route.json_source(json!({"mq.queue": QUEUE})));
     assert_eq!([take(&route, BACKOUT).data.len(), take(&route, BACKOUT).data.len()], [2_000_002, 2]);
 }
 

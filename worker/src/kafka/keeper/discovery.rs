@@ -23,9 +23,7 @@ impl Duties {
         let outcome = self.find_starts(&mut starts);
         // All at once, because from here on each request can queue behind a fetch.
         if !starts.is_empty() {
-            let list = self.list(starts.iter().map(|(at, next)| (*at, Offset::Offset(*next))));
-            list.and_then(|list| self.native.incremental_assign(&list))
-                .map_err(|error| self.explain(&error))?;
+            self.assignment.add(self.named(&starts)).map_err(|error| self.explain(&error))?;
             self.owned.extend(starts);
         }
         outcome
@@ -47,7 +45,7 @@ impl Duties {
         };
         let listed = client.context().leaders(client, name).into_iter().flatten();
         let leader = listed.map(|(_, leader)| leader).find(|leader| *leader >= 0).or(*informant);
-        let id = requests::topic_id(client, leader, name, self.id_timeout);
+        let id = requests::topic_id(client, leader, name, self.question_timeout());
         !matches!(id, Err(Code::OperationTimedOut | Code::BrokerTransportFailure))
     }
 
@@ -136,10 +134,8 @@ impl Duties {
         // One that was never identified may be so new that its broker has yet to hear of it.
         if self.ids.contains_key(&topic) && !std::mem::replace(&mut self.topics[topic].is_gone, true) {
             tracing::info!("Topic {} was deleted, and is read no more", hide_all(&self.topics[topic].name));
-            let assigned = self.owned.keys().filter(|(other, _)| *other == topic);
-            let list = self.list(assigned.map(|at| (*at, Offset::Invalid)));
             // Left assigned, its partitions would only be looked for in vain.
-            drop(list.and_then(|list| self.native.incremental_unassign(&list)));
+            drop(self.assignment.remove(&self.topics[topic].name));
         }
         self.owned.retain(|(other, _), _| *other != topic);
         self.shared.update(|state| state.uncommitted.retain(|(other, _), _| *other != topic));
@@ -153,7 +149,7 @@ impl Duties {
 
     pub(super) fn look_up(&self, topic: usize, partitions: &[i32], place: Offset) -> Result<Offsets, String> {
         // The leaders may have to be asked for first, and each question can queue behind a fetch.
-        let timeout = REQUEST_TIMEOUT.max(2 * self.id_timeout);
+        let timeout = REQUEST_TIMEOUT.max(2 * self.question_timeout());
         let found = self
             .list(partitions.iter().map(|id| ((topic, *id), place)))
             .and_then(|list| read(&self.native.offsets_for_times(list, timeout)?))

@@ -22,6 +22,11 @@ pub(super) struct LagGauge {
 }
 
 impl LagGauge {
+    /// The last figure is from before the consumer could know of new records.
+    pub fn doubt(&mut self) {
+        self.is_behind = true;
+    }
+
     pub fn due_or(&self, later: Instant) -> Instant {
         self.measured_at.filter(|_| self.is_behind).map_or(later, |at| later.min(at + INTERVAL))
     }
@@ -47,10 +52,7 @@ impl Duties {
     }
 
     fn current_lag(&mut self) -> Option<u64> {
-        let named = |(&(topic, number), &next): (&(usize, i32), &i64)| {
-            ((self.topics[topic].name.clone(), number), next)
-        };
-        let mut nexts: Marks = self.owned.iter().map(named).collect();
+        let mut nexts = self.named(&self.owned);
         let fetched: Marks =
             nexts.keys().filter_map(|at| Some((at.clone(), lag::fetched_end(&self.native, at)?))).collect();
         let is_unchanged = self.lag.fetched_ends.replace(fetched.clone()).as_ref() == Some(&fetched);
@@ -69,7 +71,7 @@ impl Duties {
 
     /// Transactions' markers and aborted records have offsets, and are never delivered.
     fn pass_markers(&self, nexts: &mut Marks) {
-        let read_to = self.native.position().and_then(|list| lag::marks(&list)).unwrap_or_default();
+        let read_to = self.assignment.positions().unwrap_or_default();
         if !self.shared.is_holding.load(Ordering::Relaxed) {
             for (at, position) in read_to {
                 nexts.entry(at).and_modify(|next| *next = position.max(*next));

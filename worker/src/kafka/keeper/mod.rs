@@ -15,11 +15,13 @@ use mqferry_delivery::sink::{Sighting, Stamp};
 use parking_lot::{Condvar, Mutex, RwLock};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
-use rdkafka::{ClientConfig, Offset, TopicPartitionList};
+use rdkafka::{Offset, TopicPartitionList};
 
-use super::client::{Blueprint, Native, fetch_wait};
+use super::assignment::Assignment;
+use super::client::{Blueprint, Native};
 use super::health::{Health, Unusable, refusal};
 use super::identity::{self, TopicId};
+use super::lag::Marks;
 use super::witness::Witness;
 use super::{Position, SeenTopics, Share, Subscription, requests};
 use crate::task::{Backoff, Pace, Peer, Setback};
@@ -34,16 +36,16 @@ const LAST_COMMIT_GRACE: Duration = Duration::from_secs(2);
 /// Lets a new topic become known to every broker, so that none still serves the old one.
 const RECREATION_PAUSE: Duration = Duration::from_secs(1);
 
-/// The question can queue behind a fetch that waits for records.
-pub(super) fn id_timeout(config: &ClientConfig) -> Duration {
-    Duration::from_secs(2) + fetch_wait(config).unwrap_or(Duration::from_millis(500))
-}
-
 /// Only a new consumer is sure to hold no position and no prefetched record of the old topic.
 pub(super) fn recreated(topic: &str) -> Setback {
     let cause =
         format!("topic {topic} was deleted, and the new one of that name will be read from its start");
     Setback::wait(Peer::Kafka, Pace::Exactly(RECREATION_PAUSE), cause)
+}
+
+/// Only a new consumer is sure to fetch each partition from its place.
+pub(super) fn unassigned(error: &KafkaError) -> Setback {
+    Setback::wait(Peer::Kafka, Pace::Outage, format!("its partitions cannot be assigned: {error}"))
 }
 
 /// The next offset to read, by topic index and partition.
@@ -95,7 +97,7 @@ pub(super) struct Keeper(Arc<Shared>);
 
 impl Keeper {
     pub fn start(
-        native: Arc<Native<BaseConsumer<Health>>>,
+        assignment: Arc<Assignment>,
         blueprint: Blueprint,
         subscription: Subscription,
         share: Share,
@@ -109,11 +111,11 @@ impl Keeper {
             _ => Some(Offset::Beginning),
         };
         let duties = Duties {
-            native,
+            native: assignment.native.clone(),
+            assignment,
             shared: shared.clone(),
             group: config.get("group.id").unwrap_or_default().to_owned(),
             ids: BTreeMap::new(),
-            id_timeout: id_timeout(config),
             blueprint,
             subscription,
             topics: Vec::new(),
@@ -174,6 +176,7 @@ impl Drop for Keeper {
 
 struct Duties {
     native: Arc<Native<BaseConsumer<Health>>>,
+    assignment: Arc<Assignment>,
     blueprint: Blueprint,
     shared: Arc<Shared>,
     group: String,
@@ -187,7 +190,6 @@ struct Duties {
     has_markers: bool,
     /// Each topic's id from before any of it was read. It never changes: another id spends the consumer.
     ids: BTreeMap<usize, Option<TopicId>>,
-    id_timeout: Duration,
     /// The assigned partitions, with their committed offsets.
     owned: Offsets,
     lag: lag::LagGauge,
@@ -248,11 +250,20 @@ impl Duties {
                     Instant::now() + undiscovered.as_ref().map_or(DISCOVERY_INTERVAL, |_| backoff.next());
             }
             self.measure_lag(undiscovered.is_none());
+            match self.assignment.review(self.question_timeout()) {
+                Ok(false) => {}
+                Ok(true) => self.lag.doubt(),
+                Err(error) => self.spend(unassigned(&error)),
+            }
             let pause = if committed.is_ok() { COMMIT_INTERVAL } else { REQUEST_TIMEOUT / 5 };
             let mut state = self.shared.state.lock();
             state.hindrance = undiscovered.clone().or(committed.err());
             self.shared.changed.wait_while_for(&mut state, |state| !state.closing, pause);
         }
+    }
+
+    fn question_timeout(&self) -> Duration {
+        self.native.context().metadata_timeout()
     }
 
     fn spend(&self, setback: Setback) {
@@ -288,7 +299,8 @@ impl Duties {
         let mut identities = Identities::new();
         for (informant, topics) in by_informant {
             let names: Vec<&str> = topics.iter().map(|topic| &*self.topics[*topic].name).collect();
-            let answers = requests::topic_ids(self.native.client(), informant, &names, self.id_timeout);
+            let answers =
+                requests::topic_ids(self.native.client(), informant, &names, self.question_timeout());
             let answers = answers.unwrap_or_else(|code| vec![Err(code); names.len()]);
             for (topic, answer) in topics.into_iter().zip(answers) {
                 match self.recognize(topic, answer) {
@@ -370,6 +382,11 @@ impl Duties {
     fn committed(&self, topic: usize, partitions: &[i32]) -> KafkaResult<Committed> {
         let list = self.list(partitions.iter().map(|id| ((topic, *id), Offset::Invalid)))?;
         read(&self.native.committed_offsets(list, REQUEST_TIMEOUT)?)
+    }
+
+    fn named(&self, offsets: &Offsets) -> Marks {
+        let name = |topic: usize| self.topics[topic].name.clone();
+        offsets.iter().map(|(&(topic, number), &next)| ((name(topic), number), next)).collect()
     }
 
     fn list(&self, entries: impl Iterator<Item = ((usize, i32), Offset)>) -> KafkaResult<TopicPartitionList> {

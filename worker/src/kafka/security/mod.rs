@@ -119,6 +119,14 @@ pub(super) struct Security {
     native: Native,
     pub tls: Option<Arc<Tls>>,
     pub tokens: Option<Arc<Tokens>>,
+    /// All that it was read from, without the prefixes.
+    settings: BTreeMap<String, String>,
+}
+
+impl PartialEq for Security {
+    fn eq(&self, other: &Self) -> bool {
+        self.settings == other.settings
+    }
 }
 
 impl Security {
@@ -128,7 +136,8 @@ impl Security {
         if !["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"].contains(&&*protocol) {
             return Err(layers.invalid(PROTOCOL, "expected PLAINTEXT, SSL, SASL_PLAINTEXT or SASL_SSL"));
         }
-        let mut security = Self::default();
+        let settings = layers.settings.iter().map(|(key, setting)| (key.clone(), setting.value.clone()));
+        let mut security = Self { settings: settings.collect(), ..Self::default() };
         if protocol.ends_with("SSL") {
             layers.refuse_classes("ssl.")?;
             security.tls = Some(Arc::new(Tls::new(layers)));

@@ -104,6 +104,7 @@ pub(super) const CONSUMER: Role = Role {
         ("isolation.level", "read_uncommitted"),
         ("allow.auto.create.topics", "true"),
         ("check.crcs", "true"),
+        ("fetch.wait.max.ms", "500"),
         ("queued.min.messages", "2000"),
         ("fetch.queue.backoff.ms", "10"),
         // Room for MQ's largest message, which the default of 100,000,000 bytes lacks.

@@ -17,7 +17,7 @@ pub(crate) use layering::WorkerLogin;
 use translation::{Translation, base_config};
 
 use super::client::Blueprint;
-use super::{TopicCreation, TopicShape};
+use super::{TopicCreation, TopicShape, sentry};
 use crate::config::{Config, Findings, WorkerDefaults, topic_creation};
 use crate::task::Setback;
 
@@ -204,6 +204,24 @@ impl ConsumerSettings {
     pub(super) fn blueprint(&self, task: &str) -> Blueprint {
         let config = self.client.translation.for_client(format!("connector-consumer-{task}"));
         Blueprint { config, security: self.client.security.clone() }
+    }
+
+    /// It logs in as this consumer does and sees the same records, and needs only the first of each partition.
+    pub(super) fn for_sentry(&self) -> Blueprint {
+        let mut blueprint = self.blueprint("");
+        let own = [
+            ("client.id", "mqferry-sentry"),
+            ("allow.auto.create.topics", "false"),
+            ("auto.offset.reset", "error"),
+            ("fetch.min.bytes", "1"),
+            ("fetch.wait.max.ms", &sentry::ROUND.as_millis().to_string()),
+            ("max.partition.fetch.bytes", "16384"),
+            ("fetch.max.bytes", "262144"),
+            ("message.max.bytes", "262144"),
+            ("queued.max.messages.kbytes", "1024"),
+        ];
+        blueprint.config.extend(own.map(|(key, value)| (key.to_owned(), value.to_owned())));
+        blueprint
     }
 
     pub(super) fn admin(&self) -> &Blueprint {

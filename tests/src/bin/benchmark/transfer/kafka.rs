@@ -27,10 +27,6 @@ pub fn follower(topic: &Topic) -> BaseConsumer {
     reader(topic, &config(topic))
 }
 
-pub fn patient_follower(topic: &Topic, fetch_wait_ms: u32) -> BaseConsumer {
-    reader(topic, config(topic).set("fetch.wait.max.ms", fetch_wait_ms.to_string()))
-}
-
 /// Asks for the last stable offset, which costs the two cores far less than reading the records would.
 pub fn stable_offset(topic: &Topic) -> impl Fn() -> usize {
     let consumer: BaseConsumer = config(topic).create().expect("a consumer");

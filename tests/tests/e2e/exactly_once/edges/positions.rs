@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use mqferry_tests::route::{QUEUE, numbers};
-use mqferry_tests::wait::{self, PATIENCE};
+use mqferry_tests::transaction::Transaction;
+use mqferry_tests::wait;
 use rdkafka::consumer::{CommitMode, Consumer};
-use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
-use rdkafka::{ClientConfig, Offset, TopicPartitionList};
+use rdkafka::{Offset, TopicPartitionList};
 use serde_json::{Value, json};
 
 use super::{Exact, STATE, assert_fails, assert_says, patch, resume, state, stop};
@@ -108,21 +108,8 @@ fn a_topic_that_is_created_again_is_read_once_from_its_start() {
 fn a_sink_delivers_no_aborted_record_whatever_the_worker_says() {
     let exact = Exact::shared();
     let topic = &exact.route.topic;
-    let mut config = ClientConfig::new();
-    config.set("bootstrap.servers", &topic.broker).set("transactional.id", &topic.name);
-    let producer: BaseProducer = config.create().unwrap();
-    producer.init_transactions(PATIENCE).unwrap();
-    for text in ["aborted", "committed"] {
-        producer.begin_transaction().unwrap();
-        producer.send(BaseRecord::<(), _>::to(&topic.name).payload(text)).unwrap();
-        producer.flush(PATIENCE).unwrap();
-        let end = if text == "aborted" {
-            BaseProducer::abort_transaction
-        } else {
-            BaseProducer::commit_transaction
-        };
-        end(&producer, PATIENCE).unwrap();
-    }
+    Transaction::open(topic, "aborted").end(false);
+    Transaction::open(topic, "committed").end(true);
     let settings = exact.settings() + "consumer.isolation.level=read_uncommitted";
     let worker = mqferry_tests::worker::Worker::start_with(&topic.broker, &settings);
     worker.rest.create(&exact.sink(json!({})));
