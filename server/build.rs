@@ -1,13 +1,19 @@
-//! Lays the binary out so that a worker has less of it in memory.
+//! Links the binary so that a worker takes less memory.
 
 use std::env;
+use std::error::Error;
+use std::path::Path;
 use std::process::Command;
 
 const FIRST_GLIBC: [u32; 2] = [2, 36];
 
-fn main() {
+fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed=seldom.ld");
+    // For src/log_queue.rs.
+    if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        println!("cargo::rustc-link-arg-bins=-Wl,--wrap=rd_kafka_set_log_queue");
+    }
     // Only then does this machine's glibc say anything about the target's.
     let is_native = env::var("HOST") == env::var("TARGET");
     // Packed relocations are 1.4 MiB smaller.
@@ -15,8 +21,12 @@ fn main() {
         println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
     if env::var("PROFILE").is_ok_and(|profile| profile == "release") && has_usual_linker() {
-        println!("cargo::rustc-link-arg-bins=-T{}/seldom.ld", env!("CARGO_MANIFEST_DIR"));
+        // The target folder can outlive this clone.
+        let script = Path::new(&env::var("OUT_DIR")?).join("seldom.ld");
+        std::fs::write(&script, include_str!("seldom.ld"))?;
+        println!("cargo::rustc-link-arg-bins=-T{}", script.display());
     }
+    Ok(())
 }
 
 /// This target brings its own lld. Neither gold nor mold could read the script.

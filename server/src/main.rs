@@ -13,6 +13,8 @@ mod init;
 mod json_log;
 mod library;
 mod listeners;
+#[cfg(target_os = "linux")]
+mod log_queue;
 mod logging;
 mod migrate;
 mod mq;
