@@ -3,7 +3,9 @@
 use std::fmt;
 
 /// Each with how far its last third may be above its second.
-const FIGURES: [(&str, f64); 3] = [("Resident MiB", 1.05), ("Threads", 1.05), ("Descriptors", 1.05)];
+/// Linux can drop pages of the program's code at any time, which could hide a leak in the first. The second has none.
+const FIGURES: [(&str, f64); 4] =
+    [("Resident MiB", 1.05), ("Anonymous MiB", 1.05), ("Threads", 1.05), ("Descriptors", 1.05)];
 const PARTS_SHOWN: usize = 6;
 /// A leak adds to every sample, while clients that are closing after a fault add to many. So this one is judged.
 const LOWER_QUARTILE: usize = 1;
@@ -23,7 +25,7 @@ fn of_process(id: u32) -> Sample {
         value.and_then(|number| number.parse::<f64>().ok()).expect("a figure")
     };
     let descriptors = std::fs::read_dir(format!("/proc/{id}/fd")).expect("Linux's /proc").count();
-    [field("VmRSS:") / 1024.0, field("Threads:"), descriptors as f64]
+    [field("VmRSS:") / 1024.0, field("RssAnon:") / 1024.0, field("Threads:"), descriptors as f64]
 }
 
 #[derive(Debug, Default)]

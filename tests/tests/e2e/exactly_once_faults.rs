@@ -76,7 +76,7 @@ fn the_checker_excuses_only_what_mq_and_kafka_allow() {
 fn a_soak_fails_on_a_steady_leak_and_not_on_warming_up_or_a_spike() {
     let problems = |threads: fn(usize) -> usize| {
         let mut growth = Growth::default();
-        (0..90).for_each(|fault| growth.add([100.0, threads(fault) as f64, 200.0]));
+        (0..90).for_each(|fault| growth.add([100.0, 50.0, threads(fault) as f64, 200.0]));
         growth.problems()
     };
     assert_eq!(problems(|fault| 100 + fault / 3), ["Threads grew from 112 to 122"]);

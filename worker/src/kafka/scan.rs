@@ -47,6 +47,10 @@ impl Scan {
                 ("message.max.bytes", "1000000"),
                 ("fetch.wait.max.ms", "10"),
                 ("fetch.error.backoff.ms", "50"),
+                // Else it would hold all of a partition, which grows until it is compacted.
+                ("max.partition.fetch.bytes", "262144"),
+                ("queued.min.messages", "2000"),
+                ("fetch.queue.backoff.ms", "1"),
             ]
             .map(|(key, value)| (key.into(), value.into())),
         );

@@ -112,14 +112,15 @@ fn stalls(broker: &Broker, options: &Options) {
             route.alter("GET(DISABLED)");
             load.fill(&route);
             route.alter("GET(ENABLED)");
-            let peaks = [(); 2].map(|()| {
+            let [(halfway, delivered), (end, delivered_at_end)] = [(); 2].map(|()| {
                 sleep(half);
-                peak()
+                (peak(), transfer::committed_by_mq(&load, &route))
             });
+            assert_eq!(delivered, delivered_at_end, "messages moved during the stall");
             let status = route.status();
             let held = if load.is_source() { messages - status.depth } else { status.uncommitted_puts };
             assert!(held >= STALLED_TASKS, "the tasks took nothing during the stall: {status:?}");
-            peaks
+            [halfway, end]
         });
         let figures = transfer::watch(broker, mover, &load, &route, &name);
         let last = peak();
