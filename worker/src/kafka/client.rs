@@ -55,7 +55,7 @@ impl Blueprint {
     }
 }
 
-/// Every sink's consumer has the setting, and no other client waits for records.
+/// A sink's consumer always has the setting.
 fn fetch_wait(config: &ClientConfig) -> Duration {
     Duration::from_millis(config.get("fetch.wait.max.ms").and_then(|millis| millis.parse().ok()).unwrap_or(0))
 }

@@ -52,7 +52,7 @@ pub(crate) fn group_lag(
     let skips_old_records = blueprint.config.get("auto.offset.reset") == Some("latest");
     let mut nexts = if skips_old_records { ends.clone() } else { look_up(Offset::Beginning)? };
     if !partitions.is_empty() {
-        let asked = list(&partitions, Offset::Invalid);
+        let asked = list_at(&partitions, Offset::Invalid);
         let committed = asked.and_then(|asked| marks(&consumer.committed_offsets(asked, TIMEOUT)?));
         nexts.extend(committed.map_err(|error| error.to_string())?);
     }
@@ -84,7 +84,7 @@ pub(super) fn look_up<'p>(
     place: Offset,
     timeout: Duration,
 ) -> KafkaResult<Marks> {
-    match list(partitions, place)? {
+    match list_at(partitions, place)? {
         asked if asked.count() == 0 => Ok(Marks::new()),
         asked => marks(&consumer.offsets_for_times(asked, timeout)?),
     }
@@ -107,23 +107,25 @@ pub(super) fn fetched_end(consumer: &BaseConsumer<Health>, (topic, partition): &
     (end >= 0).then_some(end)
 }
 
-fn list<'p>(
-    partitions: impl IntoIterator<Item = &'p Partition>,
-    offset: Offset,
+pub(super) fn list<'p>(
+    entries: impl IntoIterator<Item = (&'p str, i32, Offset)>,
 ) -> KafkaResult<TopicPartitionList> {
     let mut list = TopicPartitionList::new();
-    for (topic, partition) in partitions {
-        list.add_partition_offset(topic, *partition, offset)?;
+    for (topic, partition, offset) in entries {
+        list.add_partition_offset(topic, partition, offset)?;
     }
     Ok(list)
 }
 
+fn list_at<'p>(
+    partitions: impl IntoIterator<Item = &'p Partition>,
+    place: Offset,
+) -> KafkaResult<TopicPartitionList> {
+    list(partitions.into_iter().map(|(topic, partition)| (&**topic, *partition, place)))
+}
+
 pub(super) fn list_of(marks: &Marks) -> KafkaResult<TopicPartitionList> {
-    let mut list = TopicPartitionList::new();
-    for ((topic, partition), offset) in marks {
-        list.add_partition_offset(topic, *partition, Offset::Offset(*offset))?;
-    }
-    Ok(list)
+    list(marks.iter().map(|((topic, partition), next)| (&**topic, *partition, Offset::Offset(*next))))
 }
 
 /// The partitions that have an offset.

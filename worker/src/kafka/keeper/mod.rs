@@ -390,11 +390,7 @@ impl Duties {
     }
 
     fn list(&self, entries: impl Iterator<Item = ((usize, i32), Offset)>) -> KafkaResult<TopicPartitionList> {
-        let mut list = TopicPartitionList::new();
-        for ((topic, partition), offset) in entries {
-            list.add_partition_offset(&self.topics[topic].name, partition, offset)?;
-        }
-        Ok(list)
+        super::lag::list(entries.map(|((topic, number), offset)| (&*self.topics[topic].name, number, offset)))
     }
 
     fn explain(&self, error: &KafkaError) -> String {
