@@ -13,7 +13,7 @@ use rdkafka::error::KafkaResult;
 use super::client::Native;
 use super::epochs::Epochs;
 use super::health::Health;
-use super::lag::{self, Marks};
+use super::marks::{self, Marks};
 use super::sentry::{Sentry, Standing, Watch};
 
 /// Bounds the delay that a sentry can cause by going silent. The keeper looks every 10 s, so it comes to about 30.
@@ -44,7 +44,7 @@ impl Assignment {
     pub fn add(&self, starts: Marks) -> KafkaResult<()> {
         let state = &mut self.state.lock();
         self.end_rest(state)?;
-        self.native.incremental_assign(&lag::list_of(&starts)?)?;
+        self.native.incremental_assign(&marks::list_of(&starts)?)?;
         state.starts.extend(starts);
         Ok(())
     }
@@ -53,7 +53,7 @@ impl Assignment {
         let state = &mut self.state.lock();
         self.end_rest(state)?;
         let removed = Marks::from_iter(state.starts.extract_if(.., |(name, _), _| name == topic));
-        self.native.incremental_unassign(&lag::list_of(&removed)?)
+        self.native.incremental_unassign(&marks::list_of(&removed)?)
     }
 
     /// The next offsets to be polled.
@@ -80,7 +80,7 @@ impl Assignment {
             rest
         };
         if checked_at.elapsed() >= CHECK_INTERVAL {
-            match lag::look_up(&self.native, watch.nexts.keys(), Offset::End, timeout) {
+            match marks::look_up(&self.native, watch.nexts.keys(), Offset::End, timeout) {
                 Ok(ends) if ends == watch.nexts => {
                     self.state.lock().checked_at.iter_mut().for_each(|at| *at = Instant::now());
                 }
@@ -108,7 +108,7 @@ impl Assignment {
             Some((Standing::Covered, _)) if state.checked_at.is_some() => {}
             Some((Standing::Covered, watch)) if self.ends_reached(state)?.as_ref() == Some(&watch.nexts) => {
                 state.epochs.note(&self.native.position()?);
-                self.native.incremental_unassign(&lag::list_of(&watch.nexts)?)?;
+                self.native.incremental_unassign(&marks::list_of(&watch.nexts)?)?;
                 (state.starts, state.checked_at) = (watch.nexts.clone(), Some(Instant::now()));
                 self.native.context().metrics().set_resting(true);
             }
@@ -124,11 +124,14 @@ impl Assignment {
             return Ok(None);
         }
         let nexts = self.positions_from(state)?;
-        Ok(nexts.iter().all(|(at, next)| lag::fetched_end(&self.native, at) == Some(*next)).then_some(nexts))
+        Ok(nexts
+            .iter()
+            .all(|(at, next)| marks::fetched_end(&self.native, at) == Some(*next))
+            .then_some(nexts))
     }
 
     fn positions_from(&self, state: &State) -> KafkaResult<Marks> {
-        Ok(state.starts.clone().into_iter().chain(lag::marks(&self.native.position()?)?).collect())
+        Ok(state.starts.clone().into_iter().chain(marks::read(&self.native.position()?)?).collect())
     }
 
     fn end_rest(&self, state: &mut State) -> KafkaResult<()> {
@@ -139,7 +142,7 @@ impl Assignment {
             let (news, others): (Marks, Marks) =
                 state.starts.clone().into_iter().partition(|(at, _)| watch.has_news(at));
             for starts in [news, others].iter().filter(|starts| !starts.is_empty()) {
-                let mut list = lag::list_of(starts)?;
+                let mut list = marks::list_of(starts)?;
                 state.epochs.add_to(&mut list);
                 self.native.incremental_assign(&list)?;
             }

@@ -19,6 +19,7 @@ mod lag;
 mod ledger;
 mod lending;
 mod limits;
+mod marks;
 pub(crate) mod offsets;
 mod outbox;
 mod probe;

@@ -14,7 +14,7 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode as Code};
 use super::Partition;
 use super::client::{Blueprint, Native};
 use super::health::Health;
-use super::lag::{self, Marks};
+use super::marks::{self, Marks};
 use crate::providers::hide_all;
 
 /// How long its fetches wait, and so how soon one includes a new partition.
@@ -197,7 +197,7 @@ impl<'a> Shift<'a> {
             // Taken first, so that the client has a round in which to catch up.
             let ends = std::mem::take(&mut self.sentry.roll.lock().ends);
             let news = self.await_news().map_err(|error| error.to_string())?;
-            if ends.iter().any(|(at, end)| lag::fetched_end(&self.native, at) < Some(*end)) {
+            if ends.iter().any(|(at, end)| marks::fetched_end(&self.native, at) < Some(*end)) {
                 return Err("the consumer that they share has missed a record".into());
             }
             let watches = {
@@ -236,13 +236,13 @@ impl<'a> Shift<'a> {
         if taken.len() != self.taken {
             let wanted = BTreeSet::from_iter(taken.iter().flat_map(|watch| watch.nexts.keys()));
             let unwanted = Marks::from_iter(self.assigned.extract_if(.., |at, _| !wanted.contains(at)));
-            self.native.incremental_unassign(&lag::list_of(&unwanted)?)?;
+            self.native.incremental_unassign(&marks::list_of(&unwanted)?)?;
             self.taken = taken.len();
         }
         asked.into_iter().try_for_each(|watch| self.take(watch))?;
         for watch in taken {
             let is_due = matches!(watch.standing(), Standing::Assigned(at) if at.elapsed() > 2 * ROUND);
-            if is_due && watch.nexts.keys().all(|at| lag::fetched_end(&self.native, at).is_some()) {
+            if is_due && watch.nexts.keys().all(|at| marks::fetched_end(&self.native, at).is_some()) {
                 watch.advance(Standing::Covered);
             }
         }
@@ -257,7 +257,7 @@ impl<'a> Shift<'a> {
         }
         let mut new = watch.nexts.clone();
         new.retain(|at, _| !self.assigned.contains_key(at));
-        self.native.incremental_assign(&lag::list_of(&new)?)?;
+        self.native.incremental_assign(&marks::list_of(&new)?)?;
         self.assigned.extend(new);
         self.taken += 1;
         watch.advance(Standing::Assigned(Instant::now()));

@@ -7,7 +7,8 @@ use rdkafka::Offset;
 use rdkafka::consumer::Consumer;
 
 use super::{Duties, Keeper};
-use crate::kafka::lag::{self, Lag, Marks};
+use crate::kafka::lag::Lag;
+use crate::kafka::marks::{self, Marks};
 
 /// While there is any. Without, it is measured when the keeper wakes for something else.
 const INTERVAL: Duration = Duration::from_secs(2);
@@ -54,7 +55,7 @@ impl Duties {
     fn current_lag(&mut self) -> Option<u64> {
         let mut nexts = self.named(&self.owned);
         let fetched: Marks =
-            nexts.keys().filter_map(|at| Some((at.clone(), lag::fetched_end(&self.native, at)?))).collect();
+            nexts.keys().filter_map(|at| Some((at.clone(), marks::fetched_end(&self.native, at)?))).collect();
         let is_unchanged = self.lag.fetched_ends.replace(fetched.clone()).as_ref() == Some(&fetched);
         let lag_to = |nexts: &Marks, ends: &Marks| Lag::between(nexts, ends).map(|lag| lag.total());
         if lag_to(&nexts, &fetched) != Some(0) {
@@ -65,7 +66,7 @@ impl Duties {
         if lag == Some(0) || !is_unchanged {
             return lag;
         }
-        let ends = lag::look_up(&self.native, nexts.keys(), Offset::End, TIMEOUT);
+        let ends = marks::look_up(&self.native, nexts.keys(), Offset::End, TIMEOUT);
         ends.ok().and_then(|ends| lag_to(&nexts, &ends)).or(lag)
     }
 

@@ -21,7 +21,7 @@ use super::assignment::Assignment;
 use super::client::{Blueprint, Native};
 use super::health::{Health, Unusable, refusal};
 use super::identity::{self, TopicId};
-use super::lag::Marks;
+use super::marks::{self, Marks};
 use super::witness::Witness;
 use super::{Position, SeenTopics, Share, Subscription, requests};
 use crate::task::{Backoff, Pace, Peer, Setback};
@@ -390,7 +390,7 @@ impl Duties {
     }
 
     fn list(&self, entries: impl Iterator<Item = ((usize, i32), Offset)>) -> KafkaResult<TopicPartitionList> {
-        super::lag::list(entries.map(|((topic, number), offset)| (&*self.topics[topic].name, number, offset)))
+        marks::list(entries.map(|((topic, number), offset)| (&*self.topics[topic].name, number, offset)))
     }
 
     fn explain(&self, error: &KafkaError) -> String {
