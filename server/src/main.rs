@@ -7,7 +7,7 @@ mod connectors;
 mod dev;
 mod exit;
 mod files;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[cfg(all(feature = "jemalloc", target_os = "linux", target_env = "gnu"))]
 mod heap;
 mod init;
 mod json_log;

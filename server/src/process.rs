@@ -19,8 +19,8 @@ pub fn serve(command: impl Future<Output = Result<()>>) -> Result<()> {
     }
     #[cfg(target_os = "linux")]
     widen_futex_table();
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    crate::heap::keep_small()?;
+    #[cfg(all(feature = "jemalloc", target_os = "linux", target_env = "gnu"))]
+    crate::heap::keep_small();
     let runtime =
         tokio::runtime::Builder::new_multi_thread().worker_threads(RUNTIME_THREADS).enable_all().build()?;
     let outcome = runtime.block_on(command);
@@ -29,6 +29,7 @@ pub fn serve(command: impl Future<Output = Result<()>>) -> Result<()> {
 }
 
 /// Recent kernels size it by the cores. Every unlock then searches through dozens of a worker's sleeping threads.
+/// Once there is a second thread, the change takes tens of milliseconds.
 #[cfg(target_os = "linux")]
 #[allow(unsafe_code)]
 fn widen_futex_table() {

@@ -30,7 +30,7 @@ def check_archive(archive: Path, folder: Path) -> Path:
     # Panic messages carry the paths of the crates that they are in.
     content = (unpacked / "bin/mqferry").read_bytes()
     paths = re.findall(rb"\.cargo/registry/src/[^/]+/([\w.+-]+)/", content)
-    linked = {path.decode() for path in paths} | {"librdkafka", "zstd"}
+    linked = {path.decode() for path in paths} | {"jemalloc", "librdkafka", "zstd"}
     components = json.loads(bill)["components"]
     listed = {name for entry in components for name in [entry["name"], f"{entry['name']}-{entry['version']}"]}
     expect(

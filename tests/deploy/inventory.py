@@ -26,10 +26,15 @@ class Native:
     repository: str
     # The header that has the version, where that of the crate does not end in it.
     header: str = ""
+    notice: str = "LICENSE"
+    tag_prefix: str = "v"
 
 
 NATIVE = {
     "rdkafka-sys": Native("librdkafka", "librdkafka", "BSD-2-Clause", "confluentinc/librdkafka"),
+    "tikv-jemalloc-sys": Native(
+        "jemalloc", "jemalloc", "BSD-2-Clause", "jemalloc/jemalloc", notice="COPYING", tag_prefix=""
+    ),
     "zstd-sys": Native("zstd", "zstd", "BSD-3-Clause", "facebook/zstd"),
     # Linked in only where the build finds no zlib on the system.
     "libz-sys": Native("zlib", "src/zlib", "Zlib", "madler/zlib", "zlib.h"),
@@ -88,9 +93,9 @@ def licence_texts(crates: list[Json], standard: Path) -> str:
         if native := NATIVE.get(package["name"]):
             title, source = f"{native.name} {native_version(package, native)}", folder / native.folder
             lines.append(f"{title} (C): {native.licence}, https://github.com/{native.repository}")
-            if not (source / "LICENSE").is_file():
-                sys.exit(f"{source} has no LICENSE")
-            for path in source.glob("LICENSE*"):
+            if not (source / native.notice).is_file():
+                sys.exit(f"{source} has no {native.notice}")
+            for path in source.glob(f"{native.notice}*"):
                 users[path.read_text(errors="replace").strip()].append(f"{title} ({path.name})")
             own = [path for path in own if path.parent == folder]
         for path in own:
@@ -127,7 +132,7 @@ def bill_of_materials(packages: dict[str, Json], graph: dict[str, set[str]]) -> 
             components[-1]["hashes"] = [{"alg": "SHA-256", "content": checksums[reference]}]
         if native := NATIVE.get(package["name"]):
             version = native_version(package, native)
-            purl = f"pkg:github/{native.repository}@v{version}"
+            purl = f"pkg:github/{native.repository}@{native.tag_prefix}{version}"
             components.append(component(native.name, version, native.licence, purl))
             graph[reference].add(components[-1]["bom-ref"])
             graph[components[-1]["bom-ref"]] = set()
