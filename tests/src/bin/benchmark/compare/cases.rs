@@ -5,6 +5,9 @@ use std::time::Duration;
 use super::targets::{Bound, Metric, Side, Target};
 use crate::transfer::Load;
 
+/// On loopback, a few pauses of the machine decide one round's p99.
+pub const NOISY: usize = 3;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Backlog,
@@ -20,6 +23,8 @@ pub struct Case {
     /// Who runs in each round, and with what.
     pub sides: Vec<(Side, Load)>,
     pub targets: Vec<Target>,
+    /// It has this many times the usual rounds.
+    pub round_factor: usize,
 }
 
 impl Case {
@@ -39,14 +44,15 @@ pub fn all() -> Vec<Case> {
     use Bound::{Above, AtLeast, AtMost, Below, Under};
     use Kind::{Backlog, Latency, Start};
     use Metric::{Cpu, Milliseconds, Rate, Resident};
-    use Side::{Baseline, Ceiling, Defaults, Kafka, Limit, Ours, Peer, Relay};
+    use Side::{Baseline, Defaults, Kafka, Limit, OneConnection, Ours, Peer, Relay};
 
-    let case = |name, title, kind, load, targets: &[Target]| Case {
+    let case = |name, title, kind, load: Load, targets: &[Target]| Case {
         name,
         title,
         kind,
         sides: vec![(Ours, load), (Peer, load)],
         targets: targets.to_vec(),
+        round_factor: if kind == Latency && load.delay.is_zero() { NOISY } else { 1 },
     };
     let far = |load| Load { delay: Duration::from_millis(1), ..load };
     let exact = |load| Load { is_exactly_once: true, ..load };
@@ -76,9 +82,10 @@ pub fn all() -> Vec<Case> {
             .with(Defaults, source)
             .with(Limit, source)
             .with(Relay, source)
-            .with(Ceiling, source),
+            .with(OneConnection, source),
         case("source-json", "Source, JSON and five transforms", Backlog, json, &[near_limit])
-            .with(Limit, json),
+            .with(Limit, json)
+            .with(OneConnection, json),
         case("source-1ms", "Source, 1 ms", Backlog, far_source, &far_targets).with(Limit, far_source),
         case("source-json-1ms", "Source, JSON and five transforms, 1 ms", Backlog, far_json, &ahead),
         case("source-1ms-8", "Source, 1 ms, eight tasks", Backlog, eight, &eight_targets)

@@ -41,7 +41,9 @@ pub fn of_kafka_alone(broker: &Broker, load: &Load) -> Result<Figures, String> {
 
 fn percentile(mut latencies: Vec<Duration>) -> Figures {
     latencies.sort();
-    Figures { milliseconds: latencies[latencies.len() * 99 / 100].as_secs_f64() * 1e3, ..Figures::default() }
+    let [median_milliseconds, milliseconds] =
+        [50, 99].map(|percent| latencies[latencies.len() * percent / 100].as_secs_f64() * 1e3);
+    Figures { milliseconds, median_milliseconds, ..Figures::default() }
 }
 
 fn exchange(load: &Load, send: Transmit, mut receive: Receive) -> Result<Vec<Duration>, String> {

@@ -27,6 +27,8 @@ use peer::Peer;
 use start::Stopped;
 use targets::{Rounds, Side};
 
+const WARMING_REQUESTS: usize = 30_000;
+
 struct Outcome {
     case: Case,
     rounds: Rounds,
@@ -45,6 +47,7 @@ pub fn run(broker: &Broker, options: &Options) {
     let (delay, round_trips) = round_trip::calibrate(Duration::from_millis(1));
     let (mut running, mut outcomes, started) = (None, Vec::new(), Instant::now());
     let worker = Worker::start(&broker.address());
+    warm(broker, options);
     for mut case in cases::all().into_iter().filter(|case| options.chooses(case.name, &names())) {
         eprintln!("{}, {} s in", case.name, started.elapsed().as_secs());
         case.sides.retain(|(side, _)| jars.is_some() || !matches!(side, Side::Peer | Side::Defaults));
@@ -68,14 +71,22 @@ pub fn run(broker: &Broker, options: &Options) {
     }
     report::print(&outcomes);
     println!(
-        "Medians and ranges of {} rounds, with {}% of the usual messages.",
-        options.rounds, options.percent
+        "Medians and ranges of {} rounds, or {} for a p99 on loopback, with {}% of the usual messages.",
+        options.rounds,
+        options.rounds as usize * cases::NOISY,
+        options.percent
     );
     println!("{round_trips} The queue manager was the sandbox.");
     println!("mqferry and the limit used the sandbox's client, so their figures leave out IBM's C library.");
     if let Some(path) = &options.chart {
         std::fs::write(path, chart::draw(&outcomes)).expect("the chart is written");
     }
+}
+
+/// A backlog takes few requests, so the broker's compilers would otherwise be at work in every round.
+fn warm(broker: &Broker, options: &Options) {
+    let load = Load { messages: options.share_of(WARMING_REQUESTS), ..Load::SINK };
+    latency::of_kafka_alone(broker, &load).unwrap_or_else(|cause| panic!("Kafka alone failed: {cause}"));
 }
 
 fn transfers(
@@ -87,8 +98,10 @@ fn transfers(
 ) -> Outcome {
     let method = if case.kind == Kind::Latency { latency::run } else { transfer::run };
     let run = |mover: Mover, load: &Load| method(broker, mover, load);
-    let ours =
-        |load: &Load| run(worker.into(), load).unwrap_or_else(|cause| panic!("mqferry failed: {cause}"));
+    let ours_with = |tuning, load: &Load| {
+        run(Mover { tuning, ..worker.into() }, load).unwrap_or_else(|cause| panic!("mqferry failed: {cause}"))
+    };
+    let ours = |load: &Load| ours_with(&[], load);
     let load = case.load(Side::Ours).expect("mqferry is in every case");
     // This warms the broker for our client's requests.
     ours(&load);
@@ -121,14 +134,11 @@ fn transfers(
                 latency::of_kafka_alone(broker, load)
                     .unwrap_or_else(|cause| panic!("Kafka alone failed: {cause}")),
             ),
-            Side::Trying => {
-                let mover = Mover { tuning: options.trying.unwrap_or_default(), ..worker.into() };
-                Some(run(mover, load).unwrap_or_else(|cause| panic!("mqferry failed: {cause}")))
+            Side::Trying => Some(ours_with(options.trying.unwrap_or_default(), load)),
+            Side::OneConnection => Some(ours_with(&[("mq.receive.ahead", "false")], load)),
+            Side::Relay => {
+                Some(bare::relay(broker, load).unwrap_or_else(|cause| panic!("the relay failed: {cause}")))
             }
-            Side::Relay | Side::Ceiling => Some(
-                bare::relay(broker, load, side == Side::Relay)
-                    .unwrap_or_else(|cause| panic!("the relay failed: {cause}")),
-            ),
             Side::Peer => theirs(tuning.expect("IBM's connector works with some of its settings"), load),
             Side::Defaults => Some(theirs(&[], load).expect("IBM's connector works at its defaults")),
         });
@@ -157,7 +167,7 @@ fn rounds(
     mut run: impl FnMut(Side, &Load) -> Option<Figures>,
 ) -> Option<Rounds> {
     let (metric, mut rounds) = (case.targets[0].metric, Vec::new());
-    for first in 0..options.rounds as usize {
+    for first in 0..options.rounds as usize * case.round_factor {
         let mut round = BTreeMap::new();
         for (side, load) in case.sides.iter().cycle().skip(first).take(case.sides.len()) {
             let figures = run(*side, load)?;

@@ -27,17 +27,18 @@ pub fn print(outcomes: &[Outcome]) {
     );
     println!("|---|---|---|---|---|---|---|");
     for outcome in outcomes.iter().filter(|outcome| outcome.case.kind == Kind::Backlog) {
-        for (side, _) in &outcome.case.sides {
-            let metrics =
-                [Metric::Rate, Metric::Cpu, Metric::BrokerCpu, Metric::SandboxCpu, Metric::Resident];
-            let cells = metrics.map(|metric| cell(outcome, *side, metric)).join(" | ");
-            println!("| {} | {} | {cells} |", outcome.case.title, side.name());
-        }
+        print_sides(
+            outcome,
+            &[Metric::Rate, Metric::Cpu, Metric::BrokerCpu, Metric::SandboxCpu, Metric::Resident],
+        );
     }
 
-    for outcome in outcomes.iter().filter(|outcome| outcome.case.load(Side::Kafka).is_some()) {
-        let floor = cell(outcome, Side::Kafka, Metric::Milliseconds);
-        println!("\n{}: {} takes {floor} ms.", outcome.case.title, Side::Kafka.name());
+    let latencies = Vec::from_iter(outcomes.iter().filter(|outcome| outcome.case.kind == Kind::Latency));
+    if !latencies.is_empty() {
+        println!("\n| Case | Who | The median message, ms | p99, ms |\n|---|---|---|---|");
+    }
+    for outcome in latencies {
+        print_sides(outcome, &[Metric::MedianMilliseconds, Metric::Milliseconds]);
     }
 
     if outcomes.iter().any(|outcome| outcome.tuning.is_some()) {
@@ -57,6 +58,13 @@ pub fn print(outcomes: &[Outcome]) {
         }
     }
     println!();
+}
+
+fn print_sides(outcome: &Outcome, metrics: &[Metric]) {
+    for (side, _) in &outcome.case.sides {
+        let cells = Vec::from_iter(metrics.iter().map(|metric| cell(outcome, *side, *metric))).join(" | ");
+        println!("| {} | {} | {cells} |", outcome.case.title, side.name());
+    }
 }
 
 fn cell(outcome: &Outcome, side: Side, metric: Metric) -> String {

@@ -14,8 +14,8 @@ pub enum Side {
     Limit,
     /// The limit's loop, with Kafka's acknowledgement before each commit.
     Relay,
-    /// The same with only the last message of each batch sent, which no source on one connection can beat.
-    Ceiling,
+    /// mqferry with `mq.receive.ahead=false`.
+    OneConnection,
     /// A producer and a consumer, with no MQ.
     Kafka,
     /// mqferry with the keys of `--trying`.
@@ -32,7 +32,7 @@ impl Side {
             Self::Defaults => "IBM's, defaults",
             Self::Limit => "the limit",
             Self::Relay => "a bare relay",
-            Self::Ceiling => "the ceiling",
+            Self::OneConnection => "mqferry on one connection",
             Self::Kafka => "Kafka alone",
             Self::Trying => "mqferry, trying",
             Self::Baseline => "mqferry's one plain task",
@@ -48,6 +48,7 @@ pub enum Metric {
     SandboxCpu,
     Resident,
     Milliseconds,
+    MedianMilliseconds,
 }
 
 impl Metric {
@@ -59,6 +60,7 @@ impl Metric {
             Self::SandboxCpu => figures.sandbox_cpu,
             Self::Resident => figures.resident,
             Self::Milliseconds => figures.milliseconds,
+            Self::MedianMilliseconds => figures.median_milliseconds,
         }
     }
 
@@ -67,7 +69,7 @@ impl Metric {
             Self::Rate => "messages/s",
             Self::Cpu | Self::BrokerCpu | Self::SandboxCpu => "CPU, µs/message",
             Self::Resident => "resident MiB",
-            Self::Milliseconds => "ms",
+            Self::Milliseconds | Self::MedianMilliseconds => "ms",
         }
     }
 }

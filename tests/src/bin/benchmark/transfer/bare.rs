@@ -1,7 +1,6 @@
 //! The limit: a loop of gets, or of asynchronous puts, on one connection and with no Kafka.
 //!
 //! The relay is the same loop of gets, which also waits for Kafka to have each batch. It converts nothing.
-//! The ceiling sends only the last message of each batch, so it pays for little but that wait.
 
 use std::process::Command;
 use std::sync::Arc;
@@ -23,58 +22,47 @@ use super::{Figures, Load, bodies, committed_by_mq};
 pub const ORDER: &str = "MQFERRY_BENCHMARK_BARE_LOOP";
 
 pub fn run(broker: &Broker, load: &Load) -> Result<Figures, String> {
-    measure(broker, load, &load.route_to(Topic::named(&broker.address(), "unused")), None, false)
+    measure(broker, load, &load.route_to(Topic::named(&broker.address(), "unused")), None)
 }
 
-pub fn relay(broker: &Broker, load: &Load, sends_all: bool) -> Result<Figures, String> {
+pub fn relay(broker: &Broker, load: &Load) -> Result<Figures, String> {
     let route = load.route(&broker.address());
-    let figures = measure(broker, load, &route, Some([&route.topic.broker, &route.topic.name]), sends_all);
+    let figures = measure(broker, load, &route, Some([&route.topic.broker, &route.topic.name]));
     route.topic.delete();
     figures
 }
 
-fn measure(
-    broker: &Broker,
-    load: &Load,
-    route: &Route,
-    to: Option<[&str; 2]>,
-    sends_all: bool,
-) -> Result<Figures, String> {
+fn measure(broker: &Broker, load: &Load, route: &Route, to: Option<[&str; 2]>) -> Result<Figures, String> {
     let load = Load { is_json: false, tasks: 1, ..*load };
     if load.is_source() {
         load.fill(route);
     }
-    let order =
-        serde_json::json!([route.sandbox.port(), load.is_source(), load.messages, load.bytes, to, sends_all]);
+    let order = serde_json::json!([route.sandbox.port(), load.is_source(), load.messages, load.bytes, to]);
     let program = std::env::current_exe().expect("the running program has a path");
     let process = Process::spawn(Command::new(program).env(ORDER, order.to_string()));
     let arrived = || committed_by_mq(&load, route);
     let failure = || Some(process.log()).filter(|log| !log.is_empty());
     let watch = Watch { mover: &process, broker: broker.process(), arrived: &arrived, failure: &failure };
     let figures = watch.until(load.messages)?;
-    if !load.is_source() || sends_all {
+    if !load.is_source() || to.is_some() {
         bodies::verify(&load, route)?;
     }
     Ok(figures)
 }
 
 pub fn obey(order: &str) {
-    let (port, gets, messages, bytes, to, sends_all): (_, _, _, _, Option<[String; 2]>, bool) =
+    let (port, gets, messages, bytes, to): (_, _, _, _, Option<[String; 2]>) =
         serde_json::from_str(order).expect("an order from `measure`");
     let load = Load { messages, bytes, ..if gets { Load::SOURCE } else { Load::SINK } };
     let (mut connection, queue) = open(port, if gets { Access::Get } else { Access::Put });
-    let relay =
-        to.map(|[broker, topic]| Relay::new(&broker, topic, if sends_all { load.batch() } else { 1 }));
+    let relay = to.map(|[broker, topic]| Relay::new(&broker, topic, load.batch()));
     for number in 0..messages {
         let ends_batch = (number + 1) % load.batch() == 0 || number + 1 == messages;
         let body = load.body(number);
         if gets {
             let message = connection.get(&queue, Duration::ZERO).expect("the get succeeds");
             assert!(message.is_some_and(|message| message.data == body), "message {number} differs");
-            relay
-                .iter()
-                .filter(|_| sends_all || ends_batch)
-                .for_each(|relay| relay.send(body.as_bytes(), ends_batch));
+            relay.iter().for_each(|relay| relay.send(body.as_bytes(), ends_batch));
         } else {
             let message = Message::keepsake([0; 24], body.into());
             connection.put(&queue, &message, Put::Asynchronous).expect("the put succeeds");

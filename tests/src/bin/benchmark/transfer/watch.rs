@@ -24,6 +24,8 @@ pub struct Figures {
     pub resident: f64,
     /// A latency, or a time to start.
     pub milliseconds: f64,
+    /// Beside a latency's 99th percentile.
+    pub median_milliseconds: f64,
 }
 
 /// A moment at which more had arrived.
@@ -69,7 +71,7 @@ impl Watch<'_> {
         let [cpu, broker_cpu, sandbox_cpu] = [0, 1, 2].map(|process| {
             (last.cpu_seconds[process] - first.cpu_seconds[process]) * 1e6 / (last.arrived - first.arrived)
         });
-        Ok(Figures { rate: slope(steps), cpu, broker_cpu, sandbox_cpu, resident, milliseconds: 0.0 })
+        Ok(Figures { rate: slope(steps), cpu, broker_cpu, sandbox_cpu, resident, ..Figures::default() })
     }
 }
 
