@@ -20,6 +20,11 @@ pub(crate) struct DepthGauge {
 }
 
 impl DepthGauge {
+    /// It remembers a refusal.
+    pub fn for_another_connection(&self) -> Self {
+        Self { queue: None, ..*self }
+    }
+
     pub fn is_due(&self, is_waiting: impl FnOnce() -> bool) -> bool {
         match self.last.map(|(at, _)| at.elapsed()) {
             None => true,

@@ -86,6 +86,16 @@ impl<'a> Dialer<'a> {
         outcome
     }
 
+    /// One more, beside the thread's connection. It is never the one to try new settings or a refused login.
+    pub fn connect_another(&self) -> Result<Connection, String> {
+        let state = self.state.borrow();
+        if state.gate.is_refusing() || (self.reread)()? != state.endpoint {
+            return Err("the connection's settings have changed, or its login is refused".into());
+        }
+        let outcome = state.gate.pass(|| Connection::connect_another(self.mqi.clone(), &state.endpoint));
+        outcome.map_err(Setback::into_cause)
+    }
+
     /// Whether `connection` should be closed, between units of work, because it keeps the library on stores that
     /// have been replaced, while another task waits to connect.
     pub fn is_outdated(&self, connection: &Connection) -> bool {

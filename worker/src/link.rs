@@ -1,5 +1,7 @@
 //! A task's connection to its queue manager.
 
+use std::rc::Rc;
+
 use mqferry_mq::{Access, Connection, Destination, MqError, Queue};
 
 use crate::coverage::Coverage;
@@ -45,9 +47,23 @@ impl<'a> Link<'a> {
             in_doubt: false,
             destination: self.destination,
             gauge: DepthGauge::default(),
-            standing: Ok(metrics.mq_connected()),
+            standing: Ok(Rc::new(metrics.mq_connected())),
         };
         Ok((session, opened))
+    }
+
+    /// A connection that the task can do without. The status is left alone, and the metrics count the two as one.
+    pub fn open_beside<T>(
+        &self,
+        first: &Session<'a>,
+        open: impl FnOnce(&mut Connection) -> Result<T, MqError>,
+    ) -> Result<(Session<'a>, T), String> {
+        self.context.monitor.calling_mq(|| {
+            let mut connection = self.dialer.connect_another()?;
+            let opened = open(&mut connection).map_err(|error| error.to_string())?;
+            let (gauge, standing) = (first.gauge.for_another_connection(), first.standing.clone());
+            Ok((Session { connection, gauge, standing, ..*first }, opened))
+        })
     }
 }
 
@@ -59,7 +75,7 @@ pub(crate) struct Session<'a> {
     destination: &'a Destination,
     gauge: DepthGauge,
     /// The error is a loss that measuring the depth has come upon. Every later call fails with it.
-    standing: Result<OpenConnection, MqError>,
+    standing: Result<Rc<OpenConnection>, MqError>,
 }
 
 impl Session<'_> {
@@ -83,7 +99,7 @@ impl Session<'_> {
     }
 
     fn attempt<T>(&mut self, call: impl FnOnce(&mut Connection) -> Result<T, MqError>) -> Result<T, MqError> {
-        self.standing.as_ref().map_err(MqError::clone)?;
+        self.standing()?;
         let monitor = &self.context.monitor;
         monitor
             .calling_mq(|| call(&mut self.connection))
@@ -119,6 +135,11 @@ impl Session<'_> {
             Err(error) if error.is_in_use() => Ok(None),
             opened => opened.map(Some),
         })
+    }
+
+    /// Fails if measuring the depth has found the unit of work gone.
+    pub fn standing(&self) -> Result<(), MqError> {
+        self.standing.as_ref().map(drop).map_err(MqError::clone)
     }
 
     /// Whether a call has failed in a way that says nothing about the unit of work.

@@ -26,6 +26,8 @@ pub(crate) struct SourceSpec {
     pub flow: SourceFlow,
     pub errors: ErrorPolicy,
     pub batch_size: usize,
+    /// Whether the task may get one batch while it holds another.
+    pub gets_ahead: bool,
     /// How long a started batch waits for each further message.
     pub next_message_wait: Duration,
     pub batch_time_limit: Option<Duration>,

@@ -26,7 +26,15 @@ pub struct TlsHold {
 
 impl Connection {
     pub fn connect(mqi: Mqi, endpoint: &Endpoint) -> Result<Self, MqError> {
+        super::release_stranded()?;
         Self::dial(mqi, endpoint, sys::MQCNO_NONE, LARGEST_MESSAGE)
+    }
+
+    /// For a thread that has a connection already. MQ lets it have more only if their handles could be shared.
+    pub fn connect_another(mqi: Mqi, endpoint: &Endpoint) -> Result<Self, MqError> {
+        let mut connection = Self::dial(mqi, endpoint, sys::MQCNO_HANDLE_SHARE_BLOCK, LARGEST_MESSAGE)?;
+        connection.is_one_of_several = true;
+        Ok(connection)
     }
 
     /// A handle that threads may share, for a caller that makes the MQI's calls itself, MQDISC included.

@@ -6,6 +6,7 @@ mod get;
 mod inquire;
 mod open;
 
+use std::cell::RefCell;
 use std::marker::PhantomData;
 
 pub use connect::{LARGEST_MESSAGE, TlsHold};
@@ -39,6 +40,8 @@ pub struct Connection {
     unchecked_puts: Option<Subject>,
     /// Given up only after MQDISC, because fields are dropped last.
     tls: Option<crate::tls::Lease>,
+    /// Its thread may have others.
+    is_one_of_several: bool,
     /// An MQ handle belongs to the thread that connected.
     _not_send: PhantomData<*const ()>,
 }
@@ -78,6 +81,7 @@ impl Connection {
             buffer: GetBuffer::new(),
             unchecked_puts: None,
             tls: None,
+            is_one_of_several: false,
             _not_send: PhantomData,
         }
     }
@@ -157,6 +161,10 @@ impl Drop for Connection {
             }
         }
         std::mem::forget(self.tls.take());
+        if self.is_one_of_several {
+            STRANDED
+                .with_borrow_mut(|all| all.push((self.mqi.clone(), self.handle, self.description.clone())));
+        }
         tracing::error!(
             "MQBACK keeps failing. The connection is left open, because closing it would commit; \
              MQ backs it out when this process ends"
@@ -165,6 +173,24 @@ impl Drop for Connection {
 }
 
 const BACKOUT_ATTEMPTS: usize = 3;
+
+thread_local! {
+    /// Further connections that could not be backed out. For a thread's first, MQ itself refuses a successor.
+    static STRANDED: RefCell<Vec<(Mqi, sys::MQHCONN, Subject)>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Tries their backouts again. Until those work, a new connection would get messages out of order.
+fn release_stranded() -> Result<(), MqError> {
+    for (mqi, handle, description) in STRANDED.take() {
+        let mut connection = Connection::new(mqi, handle, description);
+        connection.is_one_of_several = true;
+        drop(connection);
+    }
+    STRANDED.with_borrow(|all| {
+        all.first()
+            .map_or(Ok(()), |(.., subject)| Err(subject.error(Call::Connect, sys::MQRC_ALREADY_CONNECTED)))
+    })
+}
 
 /// Reasons for which MQBACK fails because the unit of work is lost already.
 pub(crate) const NOTHING_TO_COMMIT: &[MQLONG] = &[

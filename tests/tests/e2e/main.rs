@@ -42,6 +42,7 @@ mod security;
 mod shaping;
 mod sink_offsets;
 mod source_backlog;
+mod source_turns;
 mod stuck_clients;
 mod trial;
 mod tutorial;

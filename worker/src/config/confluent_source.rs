@@ -62,13 +62,16 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
     ));
     let receivers =
         if input.destination.topic_string().is_some() { 1 } else { reader.number(&RECEIVERS).max(1) };
+    let most_pending = reader.number(&MOST_PENDING);
+    let batch_size = reader.number(&BATCH_SIZE).min(most_pending / receivers).max(1);
     Some(Spec::Source(SourceSpec {
         endpoint: endpoint?,
         input,
         flow: SourceFlow { topic: topic?.into(), builder, preserves, stages: stages? },
         errors,
         receivers: receivers as usize,
-        batch_size: reader.number(&BATCH_SIZE).min(reader.number(&MOST_PENDING) / receivers).max(1) as usize,
+        batch_size: batch_size as usize,
+        gets_ahead: reader.flag(&source_keys::AHEAD) && 2 * batch_size <= most_pending,
         next_message_wait: Duration::ZERO,
         batch_time_limit: Some(reader.millis(&TIME_LIMIT)).filter(|limit| !limit.is_zero()),
         backoff: Backoff::OUTAGE,

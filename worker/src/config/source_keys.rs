@@ -11,6 +11,8 @@ keys! {
     SUBSCRIPTION = Key::text("jms.subscription.name").doc("The durable subscription's name in MQ.");
     PRESERVE = Key::flag("mq.message.preserve", false)
         .doc("Send the body's bytes as the value, and the MQMD and RFH2 as headers, for a sink to [put back](messages.md#exact-copies).");
+    AHEAD = Key::flag("mq.receive.ahead", true)
+        .doc("Let a lone task open a [second MQ connection](connectors.md#a-backlog) while it has a backlog.");
     _ = super::exactly_once::SUPPORT;
     _ = super::exactly_once::BOUNDARY;
     _ = Key::text("transaction.boundary.interval.ms").no_effect("A transaction holds whatever batches are staged.");

@@ -96,6 +96,11 @@ impl<'a> Outbox<'a> {
         }
     }
 
+    /// Sends without lingering, and waits a little. Only [`Self::settle`] tells what came of it.
+    pub fn hurry(&self) {
+        self.producer.iter().for_each(|producer| producer.wait_for_reports(FLUSH_SLICE));
+    }
+
     /// Puts a record in the place of the one that was just refused.
     pub fn replace_refused(&mut self, tag: usize, record: Record) {
         self.letters.insert(0, Letter { tag, record, ticket: None });

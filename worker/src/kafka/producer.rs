@@ -261,7 +261,7 @@ impl Producer {
 
     /// The crate's own `flush` stalls for 100 ms whenever a record is in flight.
     #[allow(unsafe_code)]
-    fn wait_for_reports(&self, timeout: Duration) {
+    pub fn wait_for_reports(&self, timeout: Duration) {
         let millis = timeout.as_millis().try_into().unwrap_or(i32::MAX);
         // SAFETY: the pointer is to a live producer, and the call is thread-safe.
         unsafe { rdkafka::bindings::rd_kafka_flush(self.native.client().native_ptr(), millis) };

@@ -96,7 +96,7 @@ const LABELLED_GAUGES: &[Row<Vec<Sample>>] = &[
 
 const HISTOGRAMS: &[Row<(&Bounds, Histogram)>] = &[
     ("mqferry_task_batch_size", "Messages in each commit.", |it| (&BATCH_SIZES, it.batch_sizes.clone())),
-    ("mqferry_task_commit_duration_seconds", "From a complete batch to its commit.", |it| {
+    ("mqferry_task_commit_duration_seconds", "Waiting for a batch to be taken and committed.", |it| {
         (&COMMIT_SECONDS, it.commits.clone())
     }),
     (

@@ -73,6 +73,11 @@ impl Batch {
         self.entries.is_empty() && self.blocker.is_none()
     }
 
+    /// Whether its messages have only been got.
+    pub fn is_untouched(&self) -> bool {
+        !self.is_empty() && self.entries.iter().all(|entry| entry.fate == Fate::Open)
+    }
+
     /// The first message that has no fate, from `from` on and ahead of any blocker.
     pub fn next_open(&self, from: usize) -> Option<usize> {
         let end = self.blocker.as_ref().map_or(self.entries.len(), |blocker| blocker.index);

@@ -58,6 +58,12 @@ impl Intake<'_> {
         Ok(None)
     }
 
+    pub fn take_all(&mut self, work: &mut Work) -> Result<(), MqError> {
+        work.batch.entries.reserve(self.most_messages.saturating_sub(work.batch.entries.len()));
+        while self.take(work)?.is_some() {}
+        Ok(())
+    }
+
     /// `None` once the batch's time is up.
     fn next_wait(&mut self) -> Option<Duration> {
         let Some(limit) = self.spec.batch_time_limit else { return Some(self.spec.next_message_wait) };

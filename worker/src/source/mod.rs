@@ -7,10 +7,12 @@ mod courier;
 mod dispatch;
 mod drain;
 mod forwarding;
+mod helper;
 mod intake;
 mod overlap;
 mod setting_aside;
 mod staging;
+mod turns;
 
 use std::time::Duration;
 
@@ -23,6 +25,7 @@ use intake::Intake;
 use mqferry_mq::{Connection, Input, Message, MqError, Queue};
 use mqferry_record::DataError;
 use overlap::SIGN_OF_BACKLOG;
+use rayon_core::ThreadPool;
 pub(crate) use staging::Staging;
 
 use crate::errors::Tolerance;
@@ -46,6 +49,8 @@ struct Source<'a, C> {
     has_dead_letter_topic: bool,
     has_met_segments: bool,
     has_filled_unit_of_work: bool,
+    /// Kept while the task is busy. A new one would often start on the task's own core, and hold up its gets.
+    helper_thread: Option<ThreadPool>,
 }
 
 /// The batch lives and dies with the connection whose unit of work holds its messages.
@@ -82,6 +87,7 @@ impl<'a, C: Carrier> Source<'a, C> {
             has_dead_letter_topic: false,
             has_met_segments: false,
             has_filled_unit_of_work: false,
+            helper_thread: None,
         }
     }
 
@@ -181,8 +187,16 @@ impl<'a, C: Carrier> Source<'a, C> {
     }
 
     fn fill(&mut self, work: &mut Work, first_wait: Duration) -> Result<(), Trouble> {
+        self.helper_thread.take_if(|_| self.slice.is_idle());
+        let mut intake = self.intake(first_wait);
+        let outcome = self.fill_from(&mut intake, work);
+        self.has_met_segments |= work.input.joins_segments();
+        outcome
+    }
+
+    fn intake(&mut self, first_wait: Duration) -> Intake<'a> {
         let rerun = self.rerun.take();
-        let mut intake = Intake {
+        Intake {
             spec: self.spec,
             stop: &self.context.stop,
             slice: self.slice,
@@ -191,10 +205,7 @@ impl<'a, C: Carrier> Source<'a, C> {
             most_bytes: self.batch_bytes(),
             rerun,
             started: None,
-        };
-        let outcome = self.fill_from(&mut intake, work);
-        self.has_met_segments |= work.input.joins_segments();
-        outcome
+        }
     }
 
     fn fill_from(&mut self, intake: &mut Intake, work: &mut Work) -> Result<(), Trouble> {
@@ -245,7 +256,7 @@ impl<'a, C: Carrier> Source<'a, C> {
                 record
             }
             Err(fault) if !fault.is_outage() => self.set_aside(work, index, &fault)?,
-            // Those ahead of it are committed first, so that only one message is held through the outage.
+            // Those ahead of it are committed first, so that none that Kafka has is held through the outage.
             Err(_) if index > 0 => {
                 work.batch.block(index, None);
                 None

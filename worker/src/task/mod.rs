@@ -24,7 +24,7 @@ pub(crate) use stop::Stop;
 pub(crate) use watchdog::Watchdog;
 
 /// Transforms can nest a record further than its converter allows. Only the pages in use take memory.
-const STACK_BYTES: usize = 8 * 1024 * 1024;
+pub(crate) const STACK_BYTES: usize = 8 * 1024 * 1024;
 
 /// For a thread that converts records.
 pub(crate) fn thread(name: &str) -> std::thread::Builder {

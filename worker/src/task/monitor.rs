@@ -105,6 +105,12 @@ impl Monitor {
         }
     }
 
+    pub fn note_no_second_connection(&self, cause: &str) {
+        if self.state.lock().budget.spend(Instant::now()) {
+            info!("The backlog is moved without a second MQ connection: {}", self.hide(cause));
+        }
+    }
+
     pub fn note_unknown_depth(&self, cause: &MqError) {
         if !std::mem::replace(&mut self.state.lock().has_noted_unknown_depth, true) {
             info!("The queue's depth is not in the metrics: {}", self.hide(&cause.to_string()));

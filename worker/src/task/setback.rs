@@ -45,6 +45,11 @@ impl Setback {
     pub fn wait(peer: Peer, pace: Pace, cause: impl fmt::Display) -> Self {
         Self::Wait { peer, pace, cause: cause.to_string() }
     }
+
+    pub fn into_cause(self) -> String {
+        let (Self::Wait { cause, .. } | Self::Fail(cause)) = self;
+        cause
+    }
 }
 
 impl From<MqError> for Setback {

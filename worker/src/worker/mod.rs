@@ -150,8 +150,9 @@ impl Worker {
                     // A subscription on each queue manager would get each publication again.
                     let is_queue = spec.input.destination.topic_string().is_none();
                     let seat = is_queue.then_some(Seat { number, of: tasks * spec.receivers });
+                    let is_alone = seat.is_some_and(|seat| seat.of == 1);
                     with_link(seat, &|link| {
-                        drive(AtLeastOnce::new(spec, link, ration()), spec.backoff, context)
+                        drive(AtLeastOnce::new(spec, link, ration(), is_alone), spec.backoff, context)
                     })
                 })
             }
