@@ -88,7 +88,7 @@ fn a_stop_delivers_the_batch_that_was_got_ahead_and_backs_nothing_out() {
     let (name, commit) = start_until_first_turn(&worker, &route, &source(&route, json!({})));
     worker.rest.send("PUT", &format!("/connectors/{name}/pause"), "").expect(202);
     // That takes seconds to show, and the task is asked to stop at once.
-    worker.rest.wait_for_waiting(&name, "not answering");
+    wait::until_true("the warning", || worker.process.log().contains("not answering"));
     drop(commit);
     worker.rest.wait_for_state(&name, "PAUSED");
     let sent = BEFORE_TURNS + 2 * BATCH;
