@@ -26,14 +26,22 @@ pub(crate) struct SourceSpec {
     pub flow: SourceFlow,
     pub errors: ErrorPolicy,
     pub batch_size: usize,
-    /// Whether the task may get one batch while it holds another.
-    pub gets_ahead: bool,
+    pub ahead: Ahead,
     /// How long a started batch waits for each further message.
     pub next_message_wait: Duration,
     pub batch_time_limit: Option<Duration>,
     pub backoff: Backoff,
     pub producer: ProducerSettings,
     pub exactly_once: Option<ExactlyOnce>,
+}
+
+/// When a source with a backlog gets one batch while it holds another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Ahead {
+    #[default]
+    Never,
+    WhereItGains,
+    Always,
 }
 
 #[derive(Clone, Debug)]

@@ -1,6 +1,7 @@
 //! With a long backlog, a lone task gets each batch on one connection while Kafka takes that of another.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use mqferry_sandbox::{Call, Failure, Fault, HeldCall, Hold, When};
 use mqferry_tests::route::{QUEUE, Route, numbers};
@@ -23,8 +24,10 @@ fn backlog() -> Route {
     route
 }
 
+/// By default, the machine's speed would decide whether it takes turns.
 fn source(route: &Route, mut keys: Value) -> Value {
     keys["mq.batch.size"] = BATCH.into();
+    keys.as_object_mut().unwrap().entry("mq.receive.ahead").or_insert(true.into());
     route.json_source(keys)
 }
 
@@ -79,6 +82,16 @@ fn one_connection_moves_the_backlog_where_a_second_is_unwanted_or_refused() {
         route.wait_until_empty();
         assert_eq!((route.topic.texts(), route.sandbox.login_attempts()), (numbers(0..MESSAGES), logins));
     }
+}
+
+#[test]
+fn by_default_one_connection_is_enough_where_the_gets_take_nearly_all_the_time() {
+    let route = backlog();
+    route.sandbox.set_reply_delay(Duration::from_millis(10));
+    let worker = Worker::start(&route.topic.broker);
+    let connector = route.json_source(json!({"mq.batch.size": BATCH}));
+    let (_, _commit) = start_until_first_turn(&worker, &route, &connector);
+    assert_eq!((route.status().uncommitted_gets, route.sandbox.connection_count()), (BATCH, 1));
 }
 
 #[test]

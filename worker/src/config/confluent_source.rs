@@ -9,7 +9,7 @@ use super::{
 };
 use crate::flow::{ConfluentRecordBuilder, RecordBuilder, SourceFlow};
 use crate::kafka::ProducerSettings;
-use crate::spec::{SourceSpec, Spec};
+use crate::spec::{Ahead, SourceSpec, Spec};
 use crate::task::Backoff;
 
 keys! {
@@ -71,7 +71,7 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
         errors,
         receivers: receivers as usize,
         batch_size: batch_size as usize,
-        gets_ahead: reader.flag(&source_keys::AHEAD) && 2 * batch_size <= most_pending,
+        ahead: if 2 * batch_size <= most_pending { source_keys::ahead(reader) } else { Ahead::Never },
         next_message_wait: Duration::ZERO,
         batch_time_limit: Some(reader.millis(&TIME_LIMIT)).filter(|limit| !limit.is_zero()),
         backoff: Backoff::OUTAGE,

@@ -106,7 +106,7 @@ pub(super) fn parse(reader: &mut Reader, defaults: &WorkerDefaults) -> Option<Sp
         receivers: 1,
         errors,
         batch_size: reader.number(&BATCH_SIZE) as usize,
-        gets_ahead: reader.flag(&source_keys::AHEAD),
+        ahead: source_keys::ahead(reader),
         next_message_wait: reader.millis(&NEXT_WAIT),
         batch_time_limit: Some(reader.millis(&TIME_LIMIT)).filter(|limit| !limit.is_zero()),
         backoff: Backoff::new(shortest, longest),

@@ -3,6 +3,8 @@
 use mqferry_config::{Key, Reader, keys};
 use mqferry_mq::{Destination, Input};
 
+use crate::spec::Ahead;
+
 keys! {
     SELECTOR = Key::text("jms.message.selector")
         .doc("Take only the messages that match, such as `region = 'EU'`. Others stay on the queue.");
@@ -11,8 +13,8 @@ keys! {
     SUBSCRIPTION = Key::text("jms.subscription.name").doc("The durable subscription's name in MQ.");
     PRESERVE = Key::flag("mq.message.preserve", false)
         .doc("Send the body's bytes as the value, and the MQMD and RFH2 as headers, for a sink to [put back](messages.md#exact-copies).");
-    AHEAD = Key::flag("mq.receive.ahead", true)
-        .doc("Let a lone task open a [second MQ connection](connectors.md#a-backlog) while it has a backlog.");
+    AHEAD = Key::choice("mq.receive.ahead", &["auto", "true", "false"])
+        .doc("Let a lone task with a backlog open a [second MQ connection](connectors.md#a-backlog). `auto` does where that is quicker.");
     _ = super::exactly_once::SUPPORT;
     _ = super::exactly_once::BOUNDARY;
     _ = Key::text("transaction.boundary.interval.ms").no_effect("A transaction holds whatever batches are staged.");
@@ -20,6 +22,14 @@ keys! {
 
 /// MQ's limit on a selector and on a subscription's name.
 const LONGEST: usize = 10_240;
+
+pub(super) fn ahead(reader: &mut Reader) -> Ahead {
+    match (reader.is(&AHEAD, "true"), reader.is(&AHEAD, "false")) {
+        (true, _) => Ahead::Always,
+        (_, true) => Ahead::Never,
+        _ => Ahead::WhereItGains,
+    }
+}
 
 pub(super) fn input(reader: &mut Reader, destination: Option<Destination>) -> Option<Input> {
     let bounded = |text: &str| {

@@ -8,13 +8,16 @@ use super::turns::Turns;
 use super::{Source, Trouble, Work};
 use crate::kafka::Outbox;
 use crate::link::Link;
-use crate::spec::SourceSpec;
+use crate::spec::{Ahead, SourceSpec};
 use crate::task::{Pace, Peer, Ration, Setback, Transfer};
+
+/// The share of a batch's time that a second connection must be able to hide. Across a network, the gets take nearly all.
+const LEAST_GAIN: f64 = 0.05;
 
 pub(crate) struct AtLeastOnce<'a> {
     source: Source<'a, Outbox<'a>>,
     work: Option<Work<'a>>,
-    takes_turns: bool,
+    ahead: Ahead,
     turns: Turns<'a>,
     /// The last step has left a batch that it got ahead.
     is_ahead: bool,
@@ -71,7 +74,7 @@ impl<'a> AtLeastOnce<'a> {
         Self {
             source: Source::new(spec, link, outbox, ration),
             work: None,
-            takes_turns: is_alone && spec.gets_ahead,
+            ahead: if is_alone { spec.ahead } else { Ahead::Never },
             turns: Turns::default(),
             is_ahead: false,
             may_lose_backlog: false,
@@ -82,13 +85,14 @@ impl<'a> AtLeastOnce<'a> {
         self.turns = Turns::default();
         let began_at = Instant::now();
         let (session, queues) = self.source.link.open(|mq| self.source.open(mq, Connection::open_input))?;
-        if self.takes_turns {
+        if self.ahead != Ahead::Never {
             self.turns = Turns::after_connecting(began_at);
         }
         self.source.begin_work(session, queues)
     }
 
     fn move_batch(&mut self, work: &mut Work<'a>) -> Result<(), Trouble> {
+        let began_at = Instant::now();
         if work.batch.is_empty() {
             self.may_lose_backlog = self.source.spec.input.is_fleeting();
             self.source.prepare_kafka()?;
@@ -108,8 +112,11 @@ impl<'a> AtLeastOnce<'a> {
         };
         work.session.call(Connection::commit)?;
         batch.topics().iter().for_each(|topic| self.source.context.used_topic(topic));
-        self.source.context.monitor.moved(&batch.tally(waited + complete_at.elapsed()));
-        self.turns.pass(work, batch.entries.len(), self.source.batch_size);
+        let waited = waited + complete_at.elapsed();
+        self.source.context.monitor.moved(&batch.tally(waited));
+        let would_gain = self.ahead == Ahead::Always || waited >= began_at.elapsed().mul_f64(LEAST_GAIN);
+        let is_full = batch.entries.len() == self.source.batch_size;
+        self.turns.pass(work, (is_full && would_gain).then_some(batch.entries.len()));
         Ok(())
     }
 }

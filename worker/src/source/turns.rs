@@ -91,9 +91,9 @@ impl<'a> Turns<'a> {
         source.take_over(work, converted).map(|()| waited)
     }
 
-    /// For when `work` has committed that many messages. It then holds the next batch, if one was got.
-    pub fn pass(&mut self, work: &mut Work<'a>, committed: usize, batch_size: usize) {
-        self.backlog = if committed == batch_size { self.backlog.saturating_add(committed) } else { 0 };
+    /// For when `work` has committed a batch, whose messages may count towards a backlog. It then holds the next, if one was got.
+    pub fn pass(&mut self, work: &mut Work<'a>, counted: Option<usize>) {
+        self.backlog = counted.map_or(0, |messages| self.backlog.saturating_add(messages));
         if let Some(other) = self.other.as_mut().filter(|other| !other.batch.is_empty()) {
             std::mem::swap(work, other);
         }
