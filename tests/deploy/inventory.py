@@ -39,8 +39,8 @@ NATIVE = {
     # Linked in only where the build finds no zlib on the system.
     "libz-sys": Native("zlib", "src/zlib", "Zlib", "madler/zlib", "zlib.h"),
 }
-# ring's own notices cover its C code. The next two link the user's libraries, and the last links nothing.
-LINKS_WITHOUT_ENTRY = {"ring", "openssl-sys", "libmqm-sys", "k8s-openapi"}
+# ring's own notices cover its C code. The next two link the user's libraries, and the last two link nothing.
+LINKS_WITHOUT_ENTRY = {"ring", "openssl-sys", "libmqm-sys", "k8s-openapi", "rayon-core"}
 
 
 def output(*command: str) -> str:
