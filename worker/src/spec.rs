@@ -36,9 +36,8 @@ pub(crate) struct SourceSpec {
 }
 
 /// When a source with a backlog gets one batch while it holds another.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ahead {
-    #[default]
     Never,
     WhereItGains,
     Always,

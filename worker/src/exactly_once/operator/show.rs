@@ -9,7 +9,6 @@ use super::drain::Unread;
 use super::{Operator, find_with};
 use crate::exactly_once::{Failure, Visit, inherit};
 use crate::source::decode;
-use crate::task::Setback;
 
 impl Operator<'_> {
     /// One line for the state, and one for each task or partition. It needs MQ, but can do without Kafka.
@@ -39,8 +38,7 @@ impl Operator<'_> {
     }
 
     fn cause(&self, halt: Halt<Failure>) -> String {
-        let (Setback::Wait { cause, .. } | Setback::Fail(cause)) = self.settings.explain(halt);
-        cause
+        self.settings.explain(halt).into_cause()
     }
 }
 
