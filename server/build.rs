@@ -1,4 +1,4 @@
-//! Links the binary so that a worker takes less memory.
+//! Links the binary so that a worker takes less memory and CPU.
 
 use std::env;
 use std::error::Error;
@@ -10,9 +10,10 @@ const FIRST_GLIBC: [u32; 2] = [2, 36];
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-changed=seldom.ld");
-    // For src/log_queue.rs.
+    // For src/librdkafka.
     if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
         println!("cargo::rustc-link-arg-bins=-Wl,--wrap=rd_kafka_set_log_queue");
+        println!("cargo::rustc-link-arg-bins=-Wl,--wrap=rd_kafka_msgq_allow_wakeup_at");
     }
     // Only then does this machine's glibc say anything about the target's.
     let is_native = env::var("HOST") == env::var("TARGET");

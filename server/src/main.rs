@@ -12,9 +12,9 @@ mod heap;
 mod init;
 mod json_log;
 mod library;
-mod listeners;
 #[cfg(target_os = "linux")]
-mod log_queue;
+mod librdkafka;
+mod listeners;
 mod logging;
 mod migrate;
 mod mq;

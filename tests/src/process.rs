@@ -82,6 +82,16 @@ impl Drop for Process {
     }
 }
 
+pub fn proc_file(process: u32, name: &str) -> String {
+    std::fs::read_to_string(format!("/proc/{process}/{name}")).expect("Linux's /proc")
+}
+
+/// User and system time, which Linux counts in hundredths of a second.
+pub fn cpu_seconds(process: u32) -> f64 {
+    let stat = proc_file(process, "stat");
+    stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().expect("a tick count") / 100.0).sum()
+}
+
 /// A port below the range that the system hands out, so that it is still free when a server restarts on it.
 pub fn free_port() -> u16 {
     static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| AtomicU16::new(fastrand::u16(15_000..30_000)));

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::process::proc_file;
+
 /// Each with how far its last third may be above its second.
 /// Linux can drop pages of the program's code at any time, which could hide a leak in the first. The second has none.
 const FIGURES: [(&str, f64); 4] =
@@ -19,7 +21,7 @@ pub fn sample(processes: impl Iterator<Item = u32>) -> Sample {
 }
 
 fn of_process(id: u32) -> Sample {
-    let status = std::fs::read_to_string(format!("/proc/{id}/status")).expect("Linux's /proc");
+    let status = proc_file(id, "status");
     let field = |name| {
         let value = status.split_whitespace().skip_while(|word| *word != name).nth(1);
         value.and_then(|number| number.parse::<f64>().ok()).expect("a figure")

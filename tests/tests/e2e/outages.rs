@@ -4,6 +4,8 @@ use std::time::{Duration, Instant};
 
 use mqferry_sandbox::{Call, Failure, Fault, When};
 use mqferry_tests::broker::Broker;
+use mqferry_tests::kafka_proxy::Api;
+use mqferry_tests::process::cpu_seconds;
 use mqferry_tests::route::{QUEUE, Route, numbers};
 use mqferry_tests::topic::Topic;
 use mqferry_tests::worker::Worker;
@@ -253,4 +255,31 @@ fn a_name_that_mq_does_not_know_fails_the_task() {
         assert!(trace.contains(reason) && trace.contains("NOT.THERE"), "{trace}");
     }
     route.assert_released(0);
+}
+
+/// librdkafka by itself takes all the time that it can get.
+#[test]
+fn a_source_sleeps_while_its_records_wait_behind_an_unanswered_request() {
+    const MESSAGES: usize = 200;
+    let (route, proxy) = (Route::shared(), Broker::shared_proxy());
+    let mut worker = Worker::start(&proxy.address());
+    // A partition's first record goes alone.
+    route.put(0..1);
+    worker.rest.create(&route.source(json!({"producer.override.batch.size": 1000})));
+    route.wait_until_empty();
+
+    let held = proxy.hold(When::Before, Api::Produce, &[&route.topic.name]);
+    let (started, used_before) = (Instant::now(), cpu_seconds(worker.process.id()));
+    // So that one MQ batch takes them all, which is several requests.
+    route.alter("GET(DISABLED)");
+    route.put(1..MESSAGES);
+    route.alter("GET(ENABLED)");
+    worker.process.wait_for_log("is not acknowledging records");
+    let share = (cpu_seconds(worker.process.id()) - used_before) / started.elapsed().as_secs_f64();
+    assert!(share < 0.1, "the worker took {share} of a core");
+
+    held.release();
+    route.wait_until_empty();
+    let texts = Vec::from_iter(route.topic.read_committed(0).iter().map(|record| record.text()));
+    assert_eq!(texts, numbers(0..MESSAGES));
 }

@@ -3,12 +3,13 @@
 use std::time::{Duration, Instant};
 
 use mqferry_tests::fleet::Fleet;
+use mqferry_tests::process::cpu_seconds;
 use mqferry_tests::route::Route;
 use mqferry_tests::topic::Topic;
 use mqferry_tests::wait;
 use serde_json::json;
 
-use crate::measure::{cpu_seconds, measure, mebibytes};
+use crate::measure::{measure, mebibytes};
 
 const ROUNDS: usize = 3;
 const STATUS_REQUESTS: usize = 300;

@@ -4,13 +4,14 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use mqferry_tests::broker::Broker;
+use mqferry_tests::process::cpu_seconds;
 use mqferry_tests::route::Route;
 use mqferry_tests::topic::Topic;
 use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
 
 use crate::latency::Courier;
-use crate::measure::{Spread, cpu_seconds, mebibytes, rounded, wake_ups};
+use crate::measure::{Spread, mebibytes, rounded, wake_ups};
 use crate::options::Options;
 use crate::scale::{SETTLING, verdict};
 use crate::transfer::Load;

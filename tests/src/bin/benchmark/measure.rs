@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mqferry_tests::process::Process;
+use mqferry_tests::process::{Process, proc_file};
 
 /// Prints the median and range of each figure. One more round comes first, and only warms the broker's JVM.
 pub fn measure<const N: usize>(title: &str, rounds: usize, names: [&str; N], round: impl Fn() -> [f64; N]) {
@@ -53,20 +53,10 @@ pub fn rounded(value: f64) -> String {
     text
 }
 
-fn proc_file(process: u32, name: &str) -> String {
-    std::fs::read_to_string(format!("/proc/{process}/{name}")).expect("Linux's /proc")
-}
-
 pub fn mebibytes(process: &Process, field: &str) -> f64 {
     let status = proc_file(process.id(), "status");
     let kibibytes = status.split_whitespace().skip_while(|word| *word != field).nth(1);
     kibibytes.and_then(|number| number.parse::<f64>().ok()).expect("a memory figure") / 1024.0
-}
-
-/// User and system time, which Linux counts in hundredths of a second.
-pub fn cpu_seconds(process: u32) -> f64 {
-    let stat = proc_file(process, "stat");
-    stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().expect("a tick count") / 100.0).sum()
 }
 
 /// How often its threads have gone to sleep, of those that it has now.

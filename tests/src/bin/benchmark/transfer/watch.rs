@@ -2,10 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use mqferry_tests::process::Process;
+use mqferry_tests::process::{Process, cpu_seconds};
 use mqferry_tests::wait::PATIENCE;
 
-use crate::measure::{cpu_seconds, mebibytes};
+use crate::measure::mebibytes;
 
 const INTERVAL: Duration = Duration::from_millis(10);
 /// After this long with no arrival, the mover is asked whether it has failed.

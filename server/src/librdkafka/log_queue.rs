@@ -1,8 +1,6 @@
 //! Frees the queue handle that the `rdkafka` crate leaks with every client.
 //!
-//! It is only 216 bytes, but clients come and go with each outage, task and read. The crate gives no way to reach the handle,
-//! so `build.rs` has the linker send the one call that sees it here.
-#![allow(unsafe_code)]
+//! It is only 216 bytes, but clients come and go with each outage, task and read. Only this call sees the handle.
 
 use std::ffi::{c_int, c_void};
 
