@@ -147,8 +147,8 @@ impl Broker {
     }
 
     fn run(&self, arguments: &[&str]) -> Process {
-        let options = ["-Xmx1G", "-Dlog4j2.configurationFile=log4j2.properties"];
-        Process::spawn((self.java)().args(options).args(arguments).current_dir(self.folder.path()))
+        let logging = "-Dlog4j2.configurationFile=log4j2.properties";
+        Process::spawn((self.java)().arg(logging).args(arguments).current_dir(self.folder.path()))
     }
 
     /// A static is never dropped, so a shell cleans up once this process ends and closes its input.

@@ -7,7 +7,7 @@ use std::process::Command;
 /// A JVM that starts quickly, with Kafka, Kafka Connect and IBM's JMS client on its class path.
 pub fn java() -> Command {
     let mut command = tuned_java();
-    command.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
+    command.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1G"]);
     command
 }
 

@@ -10,6 +10,8 @@ mod options;
 mod scale;
 mod transfer;
 
+use std::process::Command;
+
 use clap::Parser;
 use mqferry_tests::broker::Broker;
 use mqferry_tests::peers;
@@ -27,6 +29,13 @@ const PARTS: [Part; 5] = [
     ("connectors", |broker, _| connectors::run(&broker.address())),
 ];
 
+/// A broker in service has gigabytes. With a small heap it stops to collect in every round, which then decides a p99.
+fn roomy_java() -> Command {
+    let mut java = peers::tuned_java();
+    java.args(["-Xms3G", "-Xmx3G", "-Xmn2G", "-XX:+AlwaysPreTouch"]);
+    java
+}
+
 fn main() {
     if let Ok(order) = std::env::var(transfer::bare::ORDER) {
         return transfer::bare::obey(&order);
@@ -43,7 +52,7 @@ fn main() {
         eprintln!("{advice}");
         std::process::exit(2);
     }
-    let broker = Broker::started(peers::tuned_java);
+    let broker = Broker::started(roomy_java);
     for (_, run) in PARTS.iter().filter(|(name, _)| options.names.is_empty() || options.has(name)) {
         run(&broker, &options);
     }

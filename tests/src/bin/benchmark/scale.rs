@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use mqferry_sandbox::{Call, Hold, When};
 use mqferry_tests::broker::Broker;
+use mqferry_tests::process::cpu_seconds;
 use mqferry_tests::route::{QUEUE, Route};
 use mqferry_tests::wait;
 use mqferry_tests::worker::Worker;
@@ -88,9 +89,9 @@ fn stalls(broker: &Broker, options: &Options) {
         (messages * bytes) >> 20
     );
     println!(
-        "| Peak resident, MiB | Before | Halfway through | At its end | Once all is delivered | Flat, and within the budget |"
+        "| Peak resident, MiB | Before | Halfway through | At its end | Once all is delivered | CPU in its second half, % of a core | Flat, and within the budget |"
     );
-    println!("|---|---|---|---|---|---|");
+    println!("|---|---|---|---|---|---|---|");
     let budget = format!("memory.budget.bytes={}", STALLED_BUDGET << 20);
     let half = Duration::from_millis(options.share_of(4_000) as u64);
     for (title, load, is_exactly_once) in [
@@ -107,26 +108,26 @@ fn stalls(broker: &Broker, options: &Options) {
         wait::until("every task", open, |open| *open >= STALLED_TASKS);
         sleep(SETTLING);
         let before = peak();
-        let [halfway, end] = stalled(broker, &load, &route, || {
+        let [halfway, end, cpu] = stalled(broker, &load, &route, || {
             // So that each task meets a backlog, and fills its batch.
             route.alter("GET(DISABLED)");
             load.fill(&route);
             route.alter("GET(ENABLED)");
-            let [(halfway, delivered), (end, delivered_at_end)] = [(); 2].map(|()| {
+            let [(halfway, delivered, cpu), (end, delivered_at_end, cpu_at_end)] = [(); 2].map(|()| {
                 sleep(half);
-                (peak(), transfer::committed_by_mq(&load, &route))
+                (peak(), transfer::committed_by_mq(&load, &route), cpu_seconds(worker.process.id()))
             });
             assert_eq!(delivered, delivered_at_end, "messages moved during the stall");
             let status = route.status();
             let held = if load.is_source() { messages - status.depth } else { status.uncommitted_puts };
             assert!(held >= STALLED_TASKS, "the tasks took nothing during the stall: {status:?}");
-            [halfway, end]
+            [halfway, end, (cpu_at_end - cpu) * 100.0 / half.as_secs_f64()]
         });
         let figures = transfer::watch(broker, mover, &load, &route, &name);
         let last = peak();
         transfer::finish(mover, &load, &route, &name, figures).expect("every message arrives");
         let verdict = verdict(end <= halfway + 1.0 && last <= before + STALLED_BUDGET as f64);
-        println!("| {title} | {} | {verdict} |", [before, halfway, end, last].map(rounded).join(" | "));
+        println!("| {title} | {} | {verdict} |", [before, halfway, end, last, cpu].map(rounded).join(" | "));
     }
 }
 

@@ -2,8 +2,11 @@
 
 use std::time::Duration;
 
+use mqferry_tests::broker::Broker;
+
+use super::latency;
 use super::targets::{Bound, Metric, Side, Target};
-use crate::transfer::Load;
+use crate::transfer::{self, Figures, Load, Mover};
 
 /// On loopback, a few pauses of the machine decide one round's p99.
 pub const NOISY: usize = 3;
@@ -16,6 +19,13 @@ pub enum Kind {
     Start,
 }
 
+impl Kind {
+    /// How a running worker is measured.
+    pub fn method(self) -> fn(&Broker, Mover, &Load) -> Result<Figures, String> {
+        if self == Self::Latency { latency::run } else { transfer::run }
+    }
+}
+
 pub struct Case {
     pub name: &'static str,
     pub title: &'static str,
@@ -23,13 +33,17 @@ pub struct Case {
     /// Who runs in each round, and with what.
     pub sides: Vec<(Side, Load)>,
     pub targets: Vec<Target>,
-    /// It has this many times the usual rounds.
-    pub round_factor: usize,
 }
 
 impl Case {
     pub fn load(&self, side: Side) -> Option<Load> {
         self.sides.iter().find(|(known, _)| *known == side).map(|(_, load)| *load)
+    }
+
+    /// It has this many times the usual rounds.
+    pub fn round_factor(&self) -> usize {
+        let is_on_loopback = self.sides.iter().all(|(_, load)| load.delay.is_zero());
+        if self.kind == Kind::Latency && is_on_loopback { NOISY } else { 1 }
     }
 
     fn with(mut self, side: Side, load: Load) -> Self {
@@ -52,7 +66,6 @@ pub fn all() -> Vec<Case> {
         kind,
         sides: vec![(Ours, load), (Peer, load)],
         targets: targets.to_vec(),
-        round_factor: if kind == Latency && load.delay.is_zero() { NOISY } else { 1 },
     };
     let far = |load| Load { delay: Duration::from_millis(1), ..load };
     let exact = |load| Load { is_exactly_once: true, ..load };

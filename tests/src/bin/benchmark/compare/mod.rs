@@ -10,6 +10,7 @@ mod report;
 mod round_trip;
 mod start;
 mod targets;
+mod warming;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::path::PathBuf;
@@ -21,13 +22,11 @@ use mqferry_tests::worker::Worker;
 
 use crate::measure::rounded;
 use crate::options::Options;
-use crate::transfer::{self, Figures, Load, Mover, Tuning, bare};
+use crate::transfer::{Figures, Load, Mover, Tuning, bare};
 use cases::{Case, Kind};
 use peer::Peer;
 use start::Stopped;
 use targets::{Rounds, Side};
-
-const WARMING_REQUESTS: usize = 30_000;
 
 struct Outcome {
     case: Case,
@@ -47,7 +46,7 @@ pub fn run(broker: &Broker, options: &Options) {
     let (delay, round_trips) = round_trip::calibrate(Duration::from_millis(1));
     let (mut running, mut outcomes, started) = (None, Vec::new(), Instant::now());
     let worker = Worker::start(&broker.address());
-    warm(broker, options);
+    warming::warm(broker, options);
     for mut case in cases::all().into_iter().filter(|case| options.chooses(case.name, &names())) {
         eprintln!("{}, {} s in", case.name, started.elapsed().as_secs());
         case.sides.retain(|(side, _)| jars.is_some() || !matches!(side, Side::Peer | Side::Defaults));
@@ -65,7 +64,8 @@ pub fn run(broker: &Broker, options: &Options) {
             starts(broker, jars.as_deref(), case, options)
         } else {
             let peer = jars.as_ref().zip(case.load(Side::Peer));
-            let peer = peer.map(|(jars, load)| Peer::prepare(&mut running, broker, jars, &load, options));
+            let peer = peer
+                .map(|(jars, load)| Peer::prepare(&mut running, broker, jars, (case.kind, &load), options));
             transfers(broker, &worker, peer, case, options)
         });
     }
@@ -83,12 +83,6 @@ pub fn run(broker: &Broker, options: &Options) {
     }
 }
 
-/// A backlog takes few requests, so the broker's compilers would otherwise be at work in every round.
-fn warm(broker: &Broker, options: &Options) {
-    let load = Load { messages: options.share_of(WARMING_REQUESTS), ..Load::SINK };
-    latency::of_kafka_alone(broker, &load).unwrap_or_else(|cause| panic!("Kafka alone failed: {cause}"));
-}
-
 fn transfers(
     broker: &Broker,
     worker: &Worker,
@@ -96,7 +90,7 @@ fn transfers(
     case: Case,
     options: &Options,
 ) -> Outcome {
-    let method = if case.kind == Kind::Latency { latency::run } else { transfer::run };
+    let method = case.kind.method();
     let run = |mover: Mover, load: &Load| method(broker, mover, load);
     let ours_with = |tuning, load: &Load| {
         run(Mover { tuning, ..worker.into() }, load).unwrap_or_else(|cause| panic!("mqferry failed: {cause}"))
@@ -167,7 +161,7 @@ fn rounds(
     mut run: impl FnMut(Side, &Load) -> Option<Figures>,
 ) -> Option<Rounds> {
     let (metric, mut rounds) = (case.targets[0].metric, Vec::new());
-    for first in 0..options.rounds as usize * case.round_factor {
+    for first in 0..options.rounds as usize * case.round_factor() {
         let mut round = BTreeMap::new();
         for (side, load) in case.sides.iter().cycle().skip(first).take(case.sides.len()) {
             let figures = run(*side, load)?;

@@ -7,10 +7,13 @@ use std::time::Duration;
 use mqferry_tests::broker::Broker;
 use mqferry_tests::connect::Connect;
 
+use super::cases::Kind;
 use crate::options::Options;
-use crate::transfer::{self, Figures, Load, Mover, Tuning};
+use crate::transfer::{Figures, Load, Mover, Tuning};
 
 const WARMING_RUNS: usize = 2;
+/// A backlog seldom runs the code that is run once for each batch, and a trickle runs it for each message.
+const WARMING_TRICKLE: usize = 15_000;
 /// One is too noisy, and can choose settings that are worse than the defaults.
 const TRIALS: usize = 3;
 
@@ -41,7 +44,7 @@ const SINK: &[Tuning] = &[
 pub struct Peer {
     connect: Connect,
     is_transactional: bool,
-    warmed_for: Vec<Load>,
+    warmed_for: Vec<(Kind, Load)>,
 }
 
 impl Peer {
@@ -50,7 +53,7 @@ impl Peer {
         running: &'a mut Option<Self>,
         broker: &Broker,
         jars: &[PathBuf],
-        load: &Load,
+        (kind, load): (Kind, &Load),
         options: &Options,
     ) -> &'a Self {
         let is_transactional = is_transactional(load);
@@ -62,18 +65,30 @@ impl Peer {
             Self { connect, is_transactional, warmed_for: Vec::new() }
         });
         // The compilers need many messages, which a slow case would never give them.
-        let usual = if load.is_source() { Load::SOURCE.messages * 2 } else { Load::SINK.messages };
-        let warming =
-            Load { messages: options.share_of(usual).max(2_000), tasks: 1, delay: Duration::ZERO, ..*load };
-        if !peer.warmed_for.contains(&warming) {
-            for _ in 0..WARMING_RUNS {
-                if let Err(cause) = transfer::run(broker, peer.mover(tunings(load)[0]), &warming) {
-                    eprintln!("  IBM's connector failed while it was being warmed: {cause}");
-                }
-            }
-            peer.warmed_for.push(warming);
+        let many = |usual| Load {
+            messages: options.share_of(usual).max(2_000),
+            tasks: 1,
+            delay: Duration::ZERO,
+            ..*load
+        };
+        let backlog = if load.is_source() { Load::SOURCE.messages * 2 } else { Load::SINK.messages };
+        peer.warm(broker, Kind::Backlog, many(backlog));
+        if kind == Kind::Latency {
+            peer.warm(broker, kind, many(WARMING_TRICKLE));
         }
         peer
+    }
+
+    fn warm(&mut self, broker: &Broker, kind: Kind, load: Load) {
+        if self.warmed_for.contains(&(kind, load)) {
+            return;
+        }
+        for _ in 0..WARMING_RUNS {
+            if let Err(cause) = kind.method()(broker, self.mover(tunings(&load)[0]), &load) {
+                eprintln!("  IBM's connector failed while it was being warmed: {cause}");
+            }
+        }
+        self.warmed_for.push((kind, load));
     }
 
     pub fn mover(&self, tuning: Tuning) -> Mover<'_> {
@@ -115,9 +130,9 @@ impl Peer {
     }
 }
 
-/// A case has a rate or a latency, and the other is zero.
+/// A case has a rate or a latency, and the other is zero. A trial is too short for its p99 to say which is better.
 fn better_first(one: &Figures, other: &Figures) -> Ordering {
-    other.rate.total_cmp(&one.rate).then(one.milliseconds.total_cmp(&other.milliseconds))
+    other.rate.total_cmp(&one.rate).then(one.median_milliseconds.total_cmp(&other.median_milliseconds))
 }
 
 pub fn tunings(load: &Load) -> &'static [Tuning] {

@@ -45,7 +45,7 @@ pub fn print(outcomes: &[Outcome]) {
         println!("\n| Case | Settings of IBM's connector | In its median trial | |\n|---|---|---|---|");
     }
     for Outcome { case, trials, tuning: used, .. } in outcomes {
-        let metric = case.targets[0].metric;
+        let metric = if case.kind == Kind::Latency { Metric::MedianMilliseconds } else { Metric::Rate };
         let row = |tuning, found: &str| {
             let mark = if Some(tuning) == *used { "used" } else { "" };
             println!("| {} | {} | {found} | {mark} |", case.title, peer::describe(tuning));

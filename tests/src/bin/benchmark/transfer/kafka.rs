@@ -27,9 +27,14 @@ pub fn follower(topic: &Topic) -> BaseConsumer {
     reader(topic, &config(topic))
 }
 
+/// It fetches nothing, so no request waits behind a fetch.
+pub fn unassigned(topic: &Topic) -> BaseConsumer {
+    config(topic).create().expect("a consumer")
+}
+
 /// Asks for the last stable offset, which costs the two cores far less than reading the records would.
 pub fn stable_offset(topic: &Topic) -> impl Fn() -> usize {
-    let consumer: BaseConsumer = config(topic).create().expect("a consumer");
+    let consumer = unassigned(topic);
     move || consumer.fetch_watermarks(&topic.name, 0, PATIENCE).map_or(0, |(_, end)| end as usize)
 }
 
