@@ -95,6 +95,42 @@ fn by_default_one_connection_is_enough_where_the_gets_take_nearly_all_the_time()
 }
 
 #[test]
+fn by_default_a_second_connection_opens_where_kafka_is_slow() {
+    let route = backlog();
+    let worker = Worker::start(&route.topic.broker);
+    // Each record takes a request of its own, and waits for the one before it.
+    let slow = json!({
+        "mq.batch.size": BATCH, "producer.override.batch.size": 1, "producer.override.enable.idempotence": false,
+    });
+    worker.rest.create(&route.json_source(slow));
+    let mut put = MESSAGES;
+    wait::until_true("a second connection", || {
+        if route.status().depth < 3 * BATCH {
+            route.put(put..put + MESSAGES);
+            put += MESSAGES;
+        }
+        route.sandbox.connection_count() == 2
+    });
+    route.wait_until_empty();
+    assert_eq!(route.topic.texts(), numbers(0..put));
+}
+
+#[test]
+fn a_batch_that_measuring_the_depth_finds_backed_out_is_not_sent() {
+    let route = backlog();
+    let worker = Worker::start(&route.topic.broker);
+    let (_, commit) = start_until_first_turn(&worker, &route, &source(&route, json!({})));
+    let failure = Failure::Reason(BACKED_OUT);
+    route.sandbox.fail_call(Fault { call: Call::Inquire, skip: 0, when: When::Before, failure });
+    // By then a measurement is due, which falls to the connection that is ahead.
+    wait::until_true("the warning", || worker.process.log().contains("not answering"));
+    drop(commit);
+    route.wait_until_empty();
+    assert_eq!((route.topic.texts(), route.sandbox.pending_faults()), (numbers(0..MESSAGES), 0));
+    assert!(worker.process.log().contains("MQRC_BACKED_OUT"), "{}", worker.process.log());
+}
+
+#[test]
 fn a_stop_delivers_the_batch_that_was_got_ahead_and_backs_nothing_out() {
     let route = backlog();
     let worker = Worker::start(&route.topic.broker);
