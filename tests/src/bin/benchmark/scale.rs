@@ -21,6 +21,8 @@ const STALLED_TASKS: usize = 8;
 pub const SETTLING: Duration = Duration::from_secs(12);
 /// Far less than the backlog, in MiB.
 const STALLED_BUDGET: usize = 64;
+/// In percent of a core. A thread that polls without pause takes all of one.
+const STALLED_CPU: f64 = 10.0;
 
 pub fn names() -> Vec<&'static str> {
     CASES.map(|(name, _)| name).into()
@@ -89,7 +91,7 @@ fn stalls(broker: &Broker, options: &Options) {
         (messages * bytes) >> 20
     );
     println!(
-        "| Peak resident, MiB | Before | Halfway through | At its end | Once all is delivered | CPU in its second half, % of a core | Flat, and within the budget |"
+        "| Peak resident, MiB | Before | Halfway through | At its end | Once all is delivered | CPU in its second half, % of a core | Flat, within the budget, and at rest |"
     );
     println!("|---|---|---|---|---|---|---|");
     let budget = format!("memory.budget.bytes={}", STALLED_BUDGET << 20);
@@ -126,7 +128,8 @@ fn stalls(broker: &Broker, options: &Options) {
         let figures = transfer::watch(broker, mover, &load, &route, &name);
         let last = peak();
         transfer::finish(mover, &load, &route, &name, figures).expect("every message arrives");
-        let verdict = verdict(end <= halfway + 1.0 && last <= before + STALLED_BUDGET as f64);
+        let verdict =
+            verdict(end <= halfway + 1.0 && last <= before + STALLED_BUDGET as f64 && cpu < STALLED_CPU);
         println!("| {title} | {} | {verdict} |", [before, halfway, end, last, cpu].map(rounded).join(" | "));
     }
 }

@@ -58,7 +58,7 @@ pub fn all() -> Vec<Case> {
     use Bound::{Above, AtLeast, AtMost, Below, Under};
     use Kind::{Backlog, Latency, Start};
     use Metric::{Cpu, Milliseconds, Rate, Resident};
-    use Side::{Baseline, Defaults, Kafka, Limit, OneConnection, Ours, Peer, Relay};
+    use Side::{Baseline, Defaults, Kafka, Limit, OneConnection, OneRoundTrip, Ours, Peer, Relay};
 
     let case = |name, title, kind, load: Load, targets: &[Target]| Case {
         name,
@@ -104,7 +104,9 @@ pub fn all() -> Vec<Case> {
         case("source-1ms-8", "Source, 1 ms, eight tasks", Backlog, eight, &eight_targets)
             .with(Baseline, far_source),
         case("sink", "Sink", Backlog, sink, &sink_targets).with(Defaults, sink).with(Limit, sink),
-        case("sink-1ms", "Sink, 1 ms", Backlog, far(sink), &[thrice]).with(Limit, far(sink)),
+        case("sink-1ms", "Sink, 1 ms", Backlog, far(sink), &[thrice])
+            .with(Limit, far(sink))
+            .with(OneRoundTrip, far(sink)),
         case("p99-source", "Source, p99 at 1,000 a second", Latency, trickle(source), &p99),
         case("p99-sink", "Sink, p99 at 1,000 a second", Latency, trickle(sink), &p99)
             .with(Kafka, trickle(sink)),

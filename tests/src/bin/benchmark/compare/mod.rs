@@ -76,6 +76,9 @@ pub fn run(broker: &Broker, options: &Options) {
         options.rounds as usize * cases::NOISY,
         options.percent
     );
+    if options.percent < 100 {
+        println!("The JVMs were warmed with fewer messages too, so these ratios can flatter mqferry.");
+    }
     println!("{round_trips} The queue manager was the sandbox.");
     println!("mqferry and the limit used the sandbox's client, so their figures leave out IBM's C library.");
     if let Some(path) = &options.chart {
@@ -96,6 +99,8 @@ fn transfers(
         run(Mover { tuning, ..worker.into() }, load).unwrap_or_else(|cause| panic!("mqferry failed: {cause}"))
     };
     let ours = |load: &Load| ours_with(&[], load);
+    let limit =
+        |load: &Load| bare::run(broker, load).unwrap_or_else(|cause| panic!("the loop failed: {cause}"));
     let load = case.load(Side::Ours).expect("mqferry is in every case");
     // This warms the broker for our client's requests.
     ours(&load);
@@ -121,9 +126,8 @@ fn transfers(
         let tuning = tunings.front().copied();
         let rounds = rounds(&case, options, |side, load| match side {
             Side::Ours | Side::Baseline => Some(ours(load)),
-            Side::Limit => {
-                Some(bare::run(broker, load).unwrap_or_else(|cause| panic!("the loop failed: {cause}")))
-            }
+            Side::Limit => Some(limit(load)),
+            Side::OneRoundTrip => Some(limit(&Load { delay: load.delay / 2, ..*load })),
             Side::Kafka => Some(
                 latency::of_kafka_alone(broker, load)
                     .unwrap_or_else(|cause| panic!("Kafka alone failed: {cause}")),

@@ -11,9 +11,10 @@ use super::cases::Kind;
 use crate::options::Options;
 use crate::transfer::{Figures, Load, Mover, Tuning};
 
-const WARMING_RUNS: usize = 2;
+/// On two cores its compilers get little time beside a backlog, and it still gains after the second.
+const WARMING_RUNS: usize = 5;
 /// A backlog seldom runs the code that is run once for each batch, and a trickle runs it for each message.
-const WARMING_TRICKLE: usize = 15_000;
+const WARMING_TRICKLE: usize = 6_000;
 /// One is too noisy, and can choose settings that are worse than the defaults.
 const TRIALS: usize = 3;
 

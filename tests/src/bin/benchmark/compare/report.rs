@@ -22,18 +22,21 @@ pub fn print(outcomes: &[Outcome]) {
         }
     }
 
-    println!(
-        "\n| Case | Who | Messages/s | Own CPU, µs/message | The broker's | The sandbox's | Resident, MiB |"
-    );
-    println!("|---|---|---|---|---|---|---|");
-    for outcome in outcomes.iter().filter(|outcome| outcome.case.kind == Kind::Backlog) {
+    let of_kind = |kind| Vec::from_iter(outcomes.iter().filter(|outcome| outcome.case.kind == kind));
+    let (backlogs, latencies) = (of_kind(Kind::Backlog), of_kind(Kind::Latency));
+    if !backlogs.is_empty() {
+        println!(
+            "\n| Case | Who | Messages/s | Own CPU, µs/message | The broker's | The sandbox's | Resident, MiB |"
+        );
+        println!("|---|---|---|---|---|---|---|");
+    }
+    for outcome in backlogs {
         print_sides(
             outcome,
             &[Metric::Rate, Metric::Cpu, Metric::BrokerCpu, Metric::SandboxCpu, Metric::Resident],
         );
     }
 
-    let latencies = Vec::from_iter(outcomes.iter().filter(|outcome| outcome.case.kind == Kind::Latency));
     if !latencies.is_empty() {
         println!("\n| Case | Who | The median message, ms | p99, ms |\n|---|---|---|---|");
     }
