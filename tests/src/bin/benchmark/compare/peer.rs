@@ -11,7 +11,7 @@ use super::cases::Kind;
 use crate::options::Options;
 use crate::transfer::{Figures, Load, Mover, Tuning};
 
-/// On two cores its compilers get little time beside a backlog, and it still gains after the second.
+/// On two cores its compilers get little time beside a backlog.
 const WARMING_RUNS: usize = 5;
 /// A backlog seldom runs the code that is run once for each batch, and a trickle runs it for each message.
 const WARMING_TRICKLE: usize = 6_000;
