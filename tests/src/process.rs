@@ -86,6 +86,11 @@ pub fn proc_file(process: u32, name: &str) -> String {
     std::fs::read_to_string(format!("/proc/{process}/{name}")).expect("Linux's /proc")
 }
 
+/// The number after `field` in the text of a process's or a thread's `status`.
+pub fn status_figure(status: &str, field: &str) -> Option<f64> {
+    status.split_whitespace().skip_while(|word| *word != field).nth(1)?.parse().ok()
+}
+
 /// User and system time, which Linux counts in hundredths of a second.
 pub fn cpu_seconds(process: u32) -> f64 {
     let stat = proc_file(process, "stat");

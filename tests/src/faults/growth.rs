@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::process::proc_file;
+use crate::process::{proc_file, status_figure};
 
 /// Each with how far its last third may be above its second.
 /// Linux can drop pages of the program's code at any time, which could hide a leak in the first. The second has none.
@@ -22,10 +22,7 @@ pub fn sample(processes: impl Iterator<Item = u32>) -> Sample {
 
 fn of_process(id: u32) -> Sample {
     let status = proc_file(id, "status");
-    let field = |name| {
-        let value = status.split_whitespace().skip_while(|word| *word != name).nth(1);
-        value.and_then(|number| number.parse::<f64>().ok()).expect("a figure")
-    };
+    let field = |name| status_figure(&status, name).expect("a figure");
     let descriptors = std::fs::read_dir(format!("/proc/{id}/fd")).expect("Linux's /proc").count();
     [field("VmRSS:") / 1024.0, field("RssAnon:") / 1024.0, field("Threads:"), descriptors as f64]
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use mqferry_tests::process::{Process, proc_file};
+use mqferry_tests::process::{Process, proc_file, status_figure};
 
 /// Prints the median and range of each figure. One more round comes first, and only warms the broker's JVM.
 pub fn measure<const N: usize>(title: &str, rounds: usize, names: [&str; N], round: impl Fn() -> [f64; N]) {
@@ -54,16 +54,12 @@ pub fn rounded(value: f64) -> String {
 }
 
 pub fn mebibytes(process: &Process, field: &str) -> f64 {
-    let status = proc_file(process.id(), "status");
-    let kibibytes = status.split_whitespace().skip_while(|word| *word != field).nth(1);
-    kibibytes.and_then(|number| number.parse::<f64>().ok()).expect("a memory figure") / 1024.0
+    status_figure(&proc_file(process.id(), "status"), field).expect("a memory figure") / 1024.0
 }
 
 /// How often its threads have gone to sleep, of those that it has now.
 pub fn wake_ups(process: u32) -> f64 {
     let threads = std::fs::read_dir(format!("/proc/{process}/task")).expect("Linux's /proc").flatten();
-    let count = |status: String| -> Option<f64> {
-        status.split_whitespace().skip_while(|word| *word != "voluntary_ctxt_switches:").nth(1)?.parse().ok()
-    };
+    let count = |status: String| status_figure(&status, "voluntary_ctxt_switches:");
     threads.filter_map(|thread| count(std::fs::read_to_string(thread.path().join("status")).ok()?)).sum()
 }
