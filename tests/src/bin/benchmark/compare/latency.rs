@@ -105,7 +105,7 @@ fn receiver(load: &Load, route: &Route) -> Receive {
         return consumer(route);
     }
     let ((mut connection, queue), mut got, batch) =
-        (bare::open(route.sandbox.port(), Access::Get), 0, load.batch());
+        (bare::open(route.sandbox.port(), Access::Get), 0, load.batch);
     Box::new(move || {
         got += 1;
         if got % batch == 0 {

@@ -18,6 +18,7 @@ use std::time::{Duration, Instant};
 
 use mqferry_tests::broker::Broker;
 use mqferry_tests::peers;
+use mqferry_tests::process::Process;
 use mqferry_tests::worker::Worker;
 
 use crate::measure::rounded;
@@ -27,6 +28,7 @@ use cases::{Case, Kind};
 use peer::Peer;
 use start::Stopped;
 use targets::{Rounds, Side};
+use warming::Warmth;
 
 struct Outcome {
     case: Case,
@@ -46,7 +48,8 @@ pub fn run(broker: &Broker, options: &Options) {
     let (delay, round_trips) = round_trip::calibrate(Duration::from_millis(1));
     let (mut running, mut outcomes, started) = (None, Vec::new(), Instant::now());
     let worker = Worker::start(&broker.address());
-    warming::warm(broker, options);
+    warming::warm_broker(broker, options);
+    let mut warmth = Warmth::default();
     for mut case in cases::all().into_iter().filter(|case| options.chooses(case.name, &names())) {
         eprintln!("{}, {} s in", case.name, started.elapsed().as_secs());
         case.sides.retain(|(side, _)| jars.is_some() || !matches!(side, Side::Peer | Side::Defaults));
@@ -55,7 +58,7 @@ pub fn run(broker: &Broker, options: &Options) {
         }
         for (_, load) in &mut case.sides {
             // A rate needs several commits, and several looks at the queue.
-            let least = if load.is_source() || case.kind == Kind::Latency { 4 } else { 40 } * load.batch();
+            let least = if load.is_source() || case.kind == Kind::Latency { 4 } else { 40 } * load.batch;
             load.messages = options.share_of(load.messages).max(least * load.tasks);
             load.delay = if load.delay.is_zero() { load.delay } else { delay };
         }
@@ -63,6 +66,9 @@ pub fn run(broker: &Broker, options: &Options) {
             running = None;
             starts(broker, jars.as_deref(), case, options)
         } else {
+            let load = case.load(Side::Ours).expect("mqferry is in every case");
+            let fail = |cause| panic!("mqferry failed: {cause}");
+            warmth.raise(broker, (&worker).into(), (case.kind, &load), options, fail);
             let peer = jars.as_ref().zip(case.load(Side::Peer));
             let peer = peer
                 .map(|(jars, load)| Peer::prepare(&mut running, broker, jars, (case.kind, &load), options));
@@ -101,9 +107,7 @@ fn transfers(
     let ours = |load: &Load| ours_with(&[], load);
     let limit =
         |load: &Load| bare::run(broker, load).unwrap_or_else(|cause| panic!("the loop failed: {cause}"));
-    let load = case.load(Side::Ours).expect("mqferry is in every case");
-    // This warms the broker for our client's requests.
-    ours(&load);
+    let jvms = Vec::from_iter(peer.map(|peer| peer.mover(&[]).process).into_iter().chain([broker.process()]));
 
     let (mut trials, mut tunings) = (Vec::new(), VecDeque::new());
     if let Some((peer, load)) = peer.zip(case.load(Side::Peer)) {
@@ -124,7 +128,7 @@ fn transfers(
     };
     let rounds = loop {
         let tuning = tunings.front().copied();
-        let rounds = rounds(&case, options, |side, load| match side {
+        let rounds = rounds(&case, options, &jvms, |side, load| match side {
             Side::Ours | Side::Baseline => Some(ours(load)),
             Side::Limit => Some(limit(load)),
             Side::OneRoundTrip => Some(limit(&Load { delay: load.delay / 2, ..*load })),
@@ -154,7 +158,7 @@ fn starts(broker: &Broker, jars: Option<&[PathBuf]>, case: Case, options: &Optio
     let mut peer = jars.map(|jars| Stopped::peer(&broker.address(), jars, &options.java));
     let run =
         |side, _: &Load| if side == Side::Ours { Some(ours.run()) } else { peer.as_mut().map(Stopped::run) };
-    let rounds = rounds(&case, options, run).expect("each side has a worker");
+    let rounds = rounds(&case, options, &[broker.process()], run).expect("each side has a worker");
     Outcome { case, rounds, trials: Vec::new(), tuning: None }
 }
 
@@ -162,12 +166,14 @@ fn starts(broker: &Broker, jars: Option<&[PathBuf]>, case: Case, options: &Optio
 fn rounds(
     case: &Case,
     options: &Options,
+    jvms: &[&Process],
     mut run: impl FnMut(Side, &Load) -> Option<Figures>,
 ) -> Option<Rounds> {
     let (metric, mut rounds) = (case.targets[0].metric, Vec::new());
     for first in 0..options.rounds as usize * case.round_factor() {
         let mut round = BTreeMap::new();
         for (side, load) in case.sides.iter().cycle().skip(first).take(case.sides.len()) {
+            warming::await_rest(jvms);
             let figures = run(*side, load)?;
             eprintln!("  {}: {} {}", side.name(), rounded(metric.of(&figures)), metric.unit());
             round.insert(*side, figures);

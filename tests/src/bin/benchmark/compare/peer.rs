@@ -2,19 +2,15 @@
 
 use std::cmp::Ordering;
 use std::path::PathBuf;
-use std::time::Duration;
 
 use mqferry_tests::broker::Broker;
 use mqferry_tests::connect::Connect;
 
 use super::cases::Kind;
+use super::warming::Warmth;
 use crate::options::Options;
 use crate::transfer::{Figures, Load, Mover, Tuning};
 
-/// On two cores its compilers get little time beside a backlog.
-const WARMING_RUNS: usize = 5;
-/// A backlog seldom runs the code that is run once for each batch, and a trickle runs it for each message.
-const WARMING_TRICKLE: usize = 6_000;
 /// One is too noisy, and can choose settings that are worse than the defaults.
 const TRIALS: usize = 3;
 
@@ -31,8 +27,8 @@ const SOURCE: &[Tuning] = &[
     &[],
 ];
 const EXACTLY_ONCE_SOURCE: &[Tuning] = &[
-    &[(BLOCKED, "10"), (LINGER, "0"), (BATCH_BYTES, "131072"), (SEND_BUFFER, "-1")],
     &[(BLOCKED, "1"), (LINGER, "0"), (BATCH_BYTES, "131072"), (SEND_BUFFER, "-1")],
+    &[(BLOCKED, "10"), (LINGER, "0"), (BATCH_BYTES, "131072"), (SEND_BUFFER, "-1")],
     &[(BLOCKED, "1"), (LINGER, "5"), (BATCH_BYTES, "524288"), (SEND_BUFFER, "-1")],
     &[],
 ];
@@ -45,7 +41,7 @@ const SINK: &[Tuning] = &[
 pub struct Peer {
     connect: Connect,
     is_transactional: bool,
-    warmed_for: Vec<(Kind, Load)>,
+    warmth: Warmth,
 }
 
 impl Peer {
@@ -63,33 +59,14 @@ impl Peer {
             let settings = if is_transactional { "exactly.once.source.support=enabled" } else { "" };
             let connect = Connect::for_benchmarks(&broker.address(), settings, jars, &options.java);
             eprintln!("Started Kafka Connect: {}", connect.ibm_versions());
-            Self { connect, is_transactional, warmed_for: Vec::new() }
+            Self { connect, is_transactional, warmth: Warmth::default() }
         });
-        // The compilers need many messages, which a slow case would never give them.
-        let many = |usual| Load {
-            messages: options.share_of(usual).max(2_000),
-            tasks: 1,
-            delay: Duration::ZERO,
-            ..*load
-        };
-        let backlog = if load.is_source() { Load::SOURCE.messages * 2 } else { Load::SINK.messages };
-        peer.warm(broker, Kind::Backlog, many(backlog));
-        if kind == Kind::Latency {
-            peer.warm(broker, kind, many(WARMING_TRICKLE));
-        }
+        let mover =
+            Mover { rest: &peer.connect.rest, process: &peer.connect.process, tuning: tunings(load)[0] };
+        peer.warmth.raise(broker, mover, (kind, load), options, |cause| {
+            eprintln!("  IBM's connector failed while it was being warmed: {cause}");
+        });
         peer
-    }
-
-    fn warm(&mut self, broker: &Broker, kind: Kind, load: Load) {
-        if self.warmed_for.contains(&(kind, load)) {
-            return;
-        }
-        for _ in 0..WARMING_RUNS {
-            if let Err(cause) = kind.method()(broker, self.mover(tunings(&load)[0]), &load) {
-                eprintln!("  IBM's connector failed while it was being warmed: {cause}");
-            }
-        }
-        self.warmed_for.push((kind, load));
     }
 
     pub fn mover(&self, tuning: Tuning) -> Mover<'_> {
@@ -112,7 +89,7 @@ impl Peer {
                     return true;
                 }
                 let most = if is_far_behind { 0 } else { load.messages / 3 };
-                let load = Load { messages: most.max(4 * load.batch() * load.tasks), ..*load };
+                let load = Load { messages: most.max(4 * load.batch * load.tasks), ..*load };
                 run(self.mover(tuning), &load)
                     .map(|figures| results.push(figures))
                     .inspect_err(|cause| {

@@ -55,9 +55,9 @@ pub fn obey(order: &str) {
         serde_json::from_str(order).expect("an order from `measure`");
     let load = Load { messages, bytes, ..if gets { Load::SOURCE } else { Load::SINK } };
     let (mut connection, queue) = open(port, if gets { Access::Get } else { Access::Put });
-    let relay = to.map(|[broker, topic]| Relay::new(&broker, topic, load.batch()));
+    let relay = to.map(|[broker, topic]| Relay::new(&broker, topic, load.batch));
     for number in 0..messages {
-        let ends_batch = (number + 1) % load.batch() == 0 || number + 1 == messages;
+        let ends_batch = (number + 1) % load.batch == 0 || number + 1 == messages;
         let body = load.body(number);
         if gets {
             let message = connection.get(&queue, Duration::ZERO).expect("the get succeeds");

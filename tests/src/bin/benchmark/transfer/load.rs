@@ -9,9 +9,6 @@ use serde_json::{Value, json};
 
 use super::bodies;
 
-/// Messages for each MQ commit. These are the defaults of both products.
-const SOURCE_BATCH: usize = 250;
-const SINK_BATCH: usize = 500;
 const LARGEST_MESSAGE: &str = "16777216";
 /// A producer holds all that it is given at once.
 const BYTES_PER_WRITE: usize = 128 << 20;
@@ -28,6 +25,8 @@ pub struct Load {
     pub messages: usize,
     pub bytes: usize,
     pub tasks: usize,
+    /// Messages for each MQ commit. The usual ones are the defaults of both products.
+    pub batch: usize,
     pub is_exactly_once: bool,
     /// JSON, through five transforms.
     pub is_json: bool,
@@ -41,18 +40,15 @@ impl Load {
         messages: 40_000,
         bytes: 1024,
         tasks: 1,
+        batch: 250,
         is_exactly_once: false,
         is_json: false,
         delay: Duration::ZERO,
     };
-    pub const SINK: Self = Self { direction: Direction::Sink, messages: 150_000, ..Self::SOURCE };
+    pub const SINK: Self = Self { direction: Direction::Sink, messages: 150_000, batch: 500, ..Self::SOURCE };
 
     pub fn is_source(&self) -> bool {
         self.direction == Direction::Source
-    }
-
-    pub fn batch(&self) -> usize {
-        if self.is_source() { SOURCE_BATCH } else { SINK_BATCH }
     }
 
     pub fn body(&self, number: usize) -> String {
@@ -93,7 +89,7 @@ impl Load {
 
     /// The same for both products, but for `tuning`.
     pub fn connector(&self, route: &Route, tuning: &[(&str, &str)]) -> Value {
-        let batch = self.batch().to_string();
+        let batch = self.batch.to_string();
         let mut config = json!({"tasks.max": self.tasks.to_string()});
         let mut set =
             |pairs: &[(&str, &str)]| pairs.iter().for_each(|(key, value)| config[*key] = json!(value));
