@@ -1,4 +1,6 @@
-//! At least once, a sink puts a persistent message that is alone in its batch without a unit of work.
+//! At least once, a message that is alone in its batch is spared a round trip to MQ.
+//!
+//! A sink puts it without a unit of work, and a source sends it before looking for another.
 
 use mqferry_sandbox::{Call, Failure, Fault, Hold, When};
 use mqferry_tests::route::Route;
@@ -50,4 +52,28 @@ fn one_whose_put_is_refused_or_in_doubt_is_put_again() {
         });
         assert_eq!((route.drain(), route.sandbox.pending_faults()), (vec![number.to_string(); copies], 0));
     }
+}
+
+#[test]
+fn a_trickling_source_sends_before_its_next_get_and_still_commits_whole_batches() {
+    let route = Route::shared();
+    let worker = Worker::start(&route.topic.broker);
+    // Longer than a test waits, so that only the task can send a record.
+    worker.rest.create(&route.source(json!({"producer.override.linger.ms": 200_000})));
+    route.put(["first"]);
+    route.wait_until_empty();
+
+    let got = route.sandbox.hold_call(Hold::new(When::After, Call::Get));
+    route.put(["early", "late"]);
+    wait::until_true("a message to be got", || got.is_reached());
+    let next_get = route.sandbox.hold_call(Hold::new(When::Before, Call::Get));
+    drop(got);
+    wait::until_true("the next get", || next_get.is_reached());
+    wait::until("the record", || route.topic.texts(), |texts| *texts == ["first", "early"]);
+
+    let commit = route.sandbox.hold_call(Hold::new(When::Before, Call::Commit));
+    drop(next_get);
+    wait::until_true("the commit", || commit.is_reached());
+    assert_eq!(route.status().uncommitted_gets, 2);
+    assert_eq!(route.topic.texts(), ["first", "early", "late"]);
 }

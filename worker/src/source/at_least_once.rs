@@ -1,6 +1,6 @@
 //! MQ is committed only after Kafka has acknowledged every record.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use mqferry_mq::Connection;
 
@@ -98,13 +98,12 @@ impl<'a> AtLeastOnce<'a> {
             self.source.prepare_kafka()?;
             self.turns.begin_run(&mut self.source, work)?;
         }
-        let waited = if work.batch.is_empty() {
+        if work.batch.is_empty() {
             self.source.fill(work, self.source.slice.length())?;
             self.may_lose_backlog &= !work.batch.is_empty();
-            Duration::ZERO
         } else {
-            self.turns.send(&mut self.source, work)?
-        };
+            self.turns.send(&mut self.source, work)?;
+        }
         let complete_at = Instant::now();
         let Some((batch, _receipt)) = self.source.settle(work)? else {
             self.turns.note_no_commit();
@@ -112,7 +111,7 @@ impl<'a> AtLeastOnce<'a> {
         };
         work.session.call(Connection::commit)?;
         batch.topics().iter().for_each(|topic| self.source.context.used_topic(topic));
-        let waited = waited + complete_at.elapsed();
+        let waited = batch.early_wait + complete_at.elapsed();
         self.source.context.monitor.moved(&batch.tally(waited));
         let would_gain = self.ahead == Ahead::Always || waited >= began_at.elapsed().mul_f64(LEAST_GAIN);
         let is_full = batch.entries.len() == self.source.batch_size;

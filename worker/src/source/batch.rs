@@ -18,6 +18,8 @@ pub(super) struct Batch {
     pub held_bytes: usize,
     /// What the records in the carrier take beyond their messages.
     pub unsettled_growth: usize,
+    /// How long it waited for Kafka before it was complete.
+    pub early_wait: Duration,
     /// MQ has refused a get or a put, because of `MAXUMSGS`.
     pub has_filled_unit_of_work: bool,
     /// A message that can be neither delivered nor set aside, so this batch must not be committed.

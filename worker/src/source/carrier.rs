@@ -16,6 +16,7 @@ pub(crate) trait Carrier: Send {
 
     fn check_ready(&mut self, topic: Option<&Text>) -> Result<(), Setback>;
     fn push(&mut self, tag: usize, record: Record);
+    fn hurry(&self);
     fn replace_refused(&mut self, tag: usize, record: Record);
     fn clear(&mut self);
     fn settle(&mut self, meanwhile: &mut dyn FnMut()) -> Result<Self::Settled, Holdup>;
@@ -31,6 +32,10 @@ impl Carrier for Outbox<'_> {
 
     fn push(&mut self, tag: usize, record: Record) {
         Outbox::push(self, tag, record);
+    }
+
+    fn hurry(&self) {
+        Outbox::hurry(self);
     }
 
     fn replace_refused(&mut self, tag: usize, record: Record) {
@@ -70,6 +75,9 @@ impl Carrier for Tray<'_> {
     fn push(&mut self, tag: usize, record: Record) {
         self.unchecked.push_back((tag, record));
     }
+
+    /// Nothing may go to Kafka before its batch is staged.
+    fn hurry(&self) {}
 
     fn replace_refused(&mut self, tag: usize, record: Record) {
         self.unchecked.push_front((tag, record));

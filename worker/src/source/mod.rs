@@ -14,7 +14,7 @@ mod setting_aside;
 mod staging;
 mod turns;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 pub(crate) use at_least_once::AtLeastOnce;
 use batch::{Batch, Blocker, Fate, Rerun};
@@ -49,6 +49,8 @@ struct Source<'a, C> {
     has_dead_letter_topic: bool,
     has_met_segments: bool,
     has_filled_unit_of_work: bool,
+    /// The last batch had one message, and so the next is likely to.
+    is_trickling: bool,
     /// Kept while the task is busy. A new one would often start on the task's own core, and hold up its gets.
     helper_thread: Option<ThreadPool>,
 }
@@ -87,6 +89,7 @@ impl<'a, C: Carrier> Source<'a, C> {
             has_dead_letter_topic: false,
             has_met_segments: false,
             has_filled_unit_of_work: false,
+            is_trickling: false,
             helper_thread: None,
         }
     }
@@ -142,6 +145,7 @@ impl<'a, C: Carrier> Source<'a, C> {
         let settled = self.await_carrier(work)?;
         let mut batch = std::mem::take(&mut work.batch);
         self.has_filled_unit_of_work |= batch.has_filled_unit_of_work;
+        self.is_trickling = batch.entries.len() == 1;
         let Some(Blocker { index, cause }) = batch.blocker.take() else {
             if batch.entries.iter().all(|entry| entry.fate.is_final()) {
                 return Ok(Some((batch, settled)));
@@ -212,6 +216,12 @@ impl<'a, C: Carrier> Source<'a, C> {
         while let Some(index) = intake.take(work)? {
             if work.batch.entries[index].fate == Fate::Open {
                 self.send(work, index)?;
+            }
+            // Its record would else linger for the round trip that finds the queue empty.
+            if index == 0 && self.is_trickling && self.spec.next_message_wait.is_zero() {
+                let sent_at = Instant::now();
+                self.carrier.hurry();
+                work.batch.early_wait = sent_at.elapsed();
             }
             if index + 1 == SIGN_OF_BACKLOG && self.may_overlap(&work.batch, intake) {
                 return self.fill_overlapping(work, intake);

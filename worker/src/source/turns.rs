@@ -60,35 +60,35 @@ impl<'a> Turns<'a> {
         source.intake(Duration::ZERO).take_all(work)
     }
 
-    /// Sends the batch that `work` holds, and meanwhile gets the next if it may. Says how long it has waited for Kafka.
-    pub fn send(&mut self, source: &mut Direct<'a>, work: &mut Work) -> Result<Duration, Trouble> {
+    /// Sends the batch that `work` holds, and meanwhile gets the next if it may.
+    pub fn send(&mut self, source: &mut Direct<'a>, work: &mut Work) -> Result<(), Trouble> {
         let goes_on = work.batch.is_untouched()
             && work.batch.entries.len() == source.batch_size
             && source.may_convert_late()
             && !source.context.stop.is_requested()
             && self.turns_left > 0;
         let Some(other) = self.other.as_mut().filter(|other| goes_on && other.batch.is_empty()) else {
-            return source.resume(work).map(|()| Duration::ZERO);
+            return source.resume(work);
         };
         source.prepare_kafka()?;
         (self.turns_left, self.used_at) = (self.turns_left - 1, Some(Instant::now()));
         if work.input.joins_segments() {
             other.input.join_segments();
         }
-        let (entries, mut intake, mut waited) =
-            (&work.batch.entries, source.intake(Duration::ZERO), Duration::ZERO);
+        let (Batch { entries, early_wait, .. }, mut intake) =
+            (&mut work.batch, source.intake(Duration::ZERO));
         let help = |mut helper: Helper<Outbox>| {
             helper.send(entries.iter().map(|entry| &entry.message));
             let sent_at = Instant::now();
             helper.carrier.hurry();
-            waited = sent_at.elapsed();
+            *early_wait = sent_at.elapsed();
         };
         // An error that leaves the unit of work alone only ends the batch. If it lasts, a later get meets it.
         let (converted, gets) = source.with_helper(0, help, || intake.take_all(other));
         if other.session.is_in_doubt() {
             (self.other, self.loss) = (None, gets.err());
         }
-        source.take_over(work, converted).map(|()| waited)
+        source.take_over(work, converted)
     }
 
     /// For when `work` has committed a batch, whose messages may count towards a backlog. It then holds the next, if one was got.
