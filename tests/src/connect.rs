@@ -47,7 +47,11 @@ impl Connect {
     /// The same with the JVM's full compilers, and Kafka Connect's own heap and interval between offset commits.
     pub fn for_benchmarks(broker: &str, settings: &str, jars: &[PathBuf], java_options: &str) -> Self {
         let (folder, mut java) = (tempfile::tempdir().expect("a folder"), peers::tuned_java());
-        java.args(java_options.split_whitespace());
+        // The client's own buffers of 32 KiB can halve its sink's rate. With 0, Linux sizes them.
+        let client_settings = folder.path().join("mqclient.ini");
+        fs::write(&client_settings, "TCP:\n  ClntSndBuffSize=0\n  ClntRcvBuffSize=0\n")
+            .expect("the settings are written");
+        java.args(java_options.split_whitespace()).env("MQCLNTCF", client_settings);
         let settings = format!("offset.flush.interval.ms=60000\n{settings}");
         Self::launch(folder, broker, &settings, [IBM_SOURCE, IBM_SINK].map(Into::into), jars, java)
     }

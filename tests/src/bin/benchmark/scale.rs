@@ -12,7 +12,7 @@ use mqferry_tests::worker::Worker;
 
 use crate::measure::{Spread, mebibytes, rounded};
 use crate::options::Options;
-use crate::transfer::{self, Figures, Load, Mover};
+use crate::transfer::{self, Figures, Load, Mover, round_trip};
 use crate::{Part, idle};
 
 const CASES: [Part; 4] = [("sizes", sizes), ("backlog", backlog), ("stalls", stalls), ("idle", idle::run)];
@@ -61,14 +61,20 @@ fn sizes(broker: &Broker, options: &Options) {
 fn backlog(broker: &Broker, options: &Options) {
     println!("| 1 KiB messages | Backlog | Messages/s | Peak resident, MiB | Within 10% of the shorter's |");
     println!("|---|---|---|---|---|");
-    for load in [Load::SOURCE, Load::SINK] {
+    let (delay, _) = round_trip::calibrate(Duration::from_millis(1));
+    for (title, load) in [
+        ("Source", Load::SOURCE),
+        ("Source, 1 ms", Load { delay, messages: 3_000, ..Load::SOURCE }),
+        ("Sink", Load::SINK),
+        ("Sink, 1 ms", Load { delay, ..Load::SINK }),
+    ] {
         let usual = options.share_of(load.messages).max(if load.is_source() { 1_000 } else { 10_000 });
         let mut shorter = None;
         for messages in [usual, 10 * usual] {
             let Figures { rate, resident, .. } = on_a_new_worker(broker, &Load { messages, ..load });
             let is_flat = shorter.replace(resident).map(|shorter| resident <= 1.1 * shorter);
             let figures = [messages as f64, rate, resident].map(rounded).join(" | ");
-            println!("| {:?} | {figures} | {} |", load.direction, is_flat.map_or("", verdict));
+            println!("| {title} | {figures} | {} |", is_flat.map_or("", verdict));
         }
     }
 }

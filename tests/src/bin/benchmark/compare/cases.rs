@@ -46,6 +46,10 @@ impl Case {
         if self.kind == Kind::Latency && is_on_loopback { NOISY } else { 1 }
     }
 
+    pub fn has_usual_size(&self) -> bool {
+        self.sides.iter().all(|(_, load)| load.bytes == Load::SOURCE.bytes)
+    }
+
     fn with(mut self, side: Side, load: Load) -> Self {
         self.sides.retain(|(known, _)| *known != side);
         self.sides.push((side, load));
@@ -58,16 +62,8 @@ pub fn all() -> Vec<Case> {
     use Bound::{Above, AtLeast, AtMost, Below, Under};
     use Kind::{Backlog, Latency, Start};
     use Metric::{Cpu, Milliseconds, Rate, Resident};
-    use Side::{Baseline, Defaults, Kafka, Limit, OneConnection, OneRoundTrip, Ours, Peer, Relay};
+    use Side::{Baseline, Defaults, Kafka, Limit, OneConnection, OneRoundTrip, Peer, Relay};
 
-    let case = |name, title, kind, load: Load, targets: &[Target]| Case {
-        name,
-        title,
-        kind,
-        sides: vec![(Ours, load), (Peer, load)],
-        targets: targets.to_vec(),
-    };
-    let far = |load| Load { delay: Duration::from_millis(1), ..load };
     let exact = |load| Load { is_exactly_once: true, ..load };
     let (source, sink) = (Load::SOURCE, Load::SINK);
     let json = Load { is_json: true, ..source };
@@ -90,7 +86,7 @@ pub fn all() -> Vec<Case> {
     let far_json = Load { is_json: true, ..far_source };
     let trickle = |load| Load { messages: 4_000, ..load };
     let far_trickle = |load| far(Load { messages: 1_000, ..load });
-    vec![
+    let plain = [
         case("source", "Source", Backlog, source, &source_targets)
             .with(Defaults, source)
             .with(Limit, source)
@@ -114,8 +110,12 @@ pub fn all() -> Vec<Case> {
         case("p99-sink-1ms", "Sink, 1 ms, p99 at 250 a second", Latency, far_trickle(sink), &sooner),
         case("exact-sink-1ms", "Exactly-once sink, 1 ms", Backlog, exact(far(sink)), &ahead),
         case("exact-sink", "Exactly-once sink", Backlog, exact(sink), &exactly_once).with(Baseline, sink),
+    ];
+    let transactional = [
         case("exact-source", "Exactly-once source", Backlog, exact(source), &exactly_once)
-            .with(Baseline, source),
+            .with(Baseline, source)
+            .with(Limit, source)
+            .with(Relay, source),
         case("exact-source-1ms", "Exactly-once source, 1 ms", Backlog, exact(far_source), &ahead),
         case(
             "exact-source-1ms-8",
@@ -126,5 +126,36 @@ pub fn all() -> Vec<Case> {
         )
         .with(Peer, exact(far_source)),
         case("start", "Start to first message, then idle", Start, source, &start_targets),
-    ]
+    ];
+    // Large messages grow the JVM's heap, so they come after the cases that judge its memory.
+    plain.into_iter().chain(other_sizes(&ahead)).chain(transactional).collect()
+}
+
+fn other_sizes(targets: &[Target]) -> Vec<Case> {
+    let mut cases = Vec::new();
+    for (usual, small) in [(Load::SOURCE, 40_000), (Load::SINK, 300_000)] {
+        // mqferry ends a batch at 8 MiB, so both get a count that stays within that.
+        let sizes = [
+            ("100 B", Load { bytes: 100, messages: small, ..usual }),
+            ("64 KiB", Load { bytes: 64 << 10, messages: 5_000, batch: 100, ..usual }),
+            ("4 MiB", Load { bytes: 4 << 20, messages: 80, batch: 2, ..usual }),
+        ];
+        for (size, near) in sizes {
+            let messages = if near.is_source() { near.messages.min(2_000) } else { near.messages };
+            for (distance, load) in [("", near), (", 1 ms", far(Load { messages, ..near }))] {
+                let title = format!("{:?}, {size}{distance}", load.direction);
+                let name = title.to_lowercase().replace(' ', "").replace(',', "-");
+                cases.push(case(name.leak(), title.leak(), Kind::Backlog, load, targets));
+            }
+        }
+    }
+    cases
+}
+
+fn case(name: &'static str, title: &'static str, kind: Kind, load: Load, targets: &[Target]) -> Case {
+    Case { name, title, kind, sides: vec![(Side::Ours, load), (Side::Peer, load)], targets: targets.to_vec() }
+}
+
+fn far(load: Load) -> Load {
+    Load { delay: Duration::from_millis(1), ..load }
 }

@@ -1,4 +1,4 @@
-//! The rates, as an SVG bar chart.
+//! The rates of 1 KiB messages, as an SVG bar chart.
 
 use super::Outcome;
 use super::cases::Kind;
@@ -22,7 +22,8 @@ pub fn draw(outcomes: &[Outcome]) -> String {
         r#"<text x="12" y="22">Messages a second against the sandbox: median and range. Each case has its own scale.</text>"#.to_owned(),
     ];
     let mut y = 22;
-    for Outcome { case, rounds, .. } in outcomes.iter().filter(|outcome| outcome.case.kind == Kind::Backlog) {
+    let is_drawn = |outcome: &&Outcome| outcome.case.kind == Kind::Backlog && outcome.case.has_usual_size();
+    for Outcome { case, rounds, .. } in outcomes.iter().filter(is_drawn) {
         y += ROW + 12;
         shapes.push(format!(r#"<text x="12" y="{y}" font-weight="bold">{}</text>"#, case.title));
         let bars = COLOURS.map(|(side, colour)| Some((side, colour, rounds.spread(side, Metric::Rate)?)));

@@ -7,7 +7,6 @@ mod chart;
 mod latency;
 mod peer;
 mod report;
-mod round_trip;
 mod start;
 mod targets;
 mod warming;
@@ -23,7 +22,7 @@ use mqferry_tests::worker::Worker;
 
 use crate::measure::rounded;
 use crate::options::Options;
-use crate::transfer::{Figures, Load, Mover, Tuning, bare};
+use crate::transfer::{Figures, Load, Mover, Tuning, bare, round_trip};
 use cases::{Case, Kind};
 use peer::Peer;
 use start::Stopped;
@@ -131,7 +130,7 @@ fn transfers(
         let rounds = rounds(&case, options, &jvms, |side, load| match side {
             Side::Ours | Side::Baseline => Some(ours(load)),
             Side::Limit => Some(limit(load)),
-            Side::OneRoundTrip => Some(limit(&Load { delay: load.delay / 2, ..*load })),
+            Side::OneRoundTrip => Some(ours(&Load { delay: load.delay / 2, ..*load })),
             Side::Kafka => Some(
                 latency::of_kafka_alone(broker, load)
                     .unwrap_or_else(|cause| panic!("Kafka alone failed: {cause}")),

@@ -12,7 +12,7 @@ pub enum Side {
     Peer,
     Defaults,
     Limit,
-    /// The limit of a sink, as if MQSTAT took no time: its two round trips together take as long as one.
+    /// mqferry's sink, as if MQSTAT took no time: its two round trips together take as long as one.
     OneRoundTrip,
     /// The limit's loop, with Kafka's acknowledgement before each commit.
     Relay,
@@ -33,7 +33,7 @@ impl Side {
             Self::Peer => "IBM's, tuned",
             Self::Defaults => "IBM's, defaults",
             Self::Limit => "the limit",
-            Self::OneRoundTrip => "the limit, at half the delay",
+            Self::OneRoundTrip => "mqferry, at half the delay",
             Self::Relay => "a bare relay",
             Self::OneConnection => "mqferry on one connection",
             Self::Kafka => "Kafka alone",

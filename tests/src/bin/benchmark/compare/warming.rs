@@ -44,14 +44,19 @@ impl Warmth {
         on_failure: impl Fn(String),
     ) {
         // The compilers need many messages, which a slow case would never give them.
-        let many = |usual| Load {
-            messages: options.share_of(usual).max(2_000),
-            tasks: 1,
-            delay: Duration::ZERO,
-            ..*load
+        let usual = if load.is_source() {
+            Load { messages: Load::SOURCE.messages * 2, ..Load::SOURCE }
+        } else {
+            Load::SINK
+        };
+        let many = |messages| Load {
+            messages: options.share_of(messages).max(2_000),
+            is_exactly_once: load.is_exactly_once,
+            is_json: load.is_json,
+            ..usual
         };
         let small = Load { batch: SMALL_BATCH, is_json: false, ..many(SMALL_BATCHES * SMALL_BATCH) };
-        let backlog = many(if load.is_source() { Load::SOURCE.messages * 2 } else { Load::SINK.messages });
+        let backlog = many(usual.messages);
         let trickle = (kind == Kind::Latency).then(|| (kind, many(TRICKLE)));
         for (kind, load) in [(Kind::Backlog, small), (Kind::Backlog, backlog)].into_iter().chain(trickle) {
             if !self.0.contains(&(kind, load)) {

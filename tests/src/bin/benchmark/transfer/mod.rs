@@ -5,6 +5,7 @@ pub mod bodies;
 pub mod kafka;
 mod load;
 mod relay;
+pub mod round_trip;
 mod watch;
 
 use mqferry_tests::broker::Broker;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use mqferry_mq::Access;
 use mqferry_sandbox::{Options, Sandbox};
 
-use crate::transfer::bare;
+use super::bare;
 
 const GETS: usize = 301;
 
