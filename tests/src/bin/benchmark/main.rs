@@ -36,14 +36,6 @@ fn roomy_java() -> Command {
     java
 }
 
-/// Its later threads inherit the policy.
-fn make_yield(broker: &Broker) {
-    let process = broker.process().id().to_string();
-    let status = Command::new("chrt").args(["--all-tasks", "--idle", "--pid", "0", &process]).status();
-    assert!(status.is_ok_and(|status| status.success()), "chrt cannot change the broker's policy");
-    println!("The broker gives way to every other thread, so these figures are not the usual ones.");
-}
-
 fn main() {
     if let Ok(order) = std::env::var(transfer::bare::ORDER) {
         return transfer::bare::obey(&order);
@@ -61,9 +53,6 @@ fn main() {
         std::process::exit(2);
     }
     let broker = Broker::started(roomy_java);
-    if options.yielding_broker {
-        make_yield(&broker);
-    }
     for (_, run) in PARTS.iter().filter(|(name, _)| options.names.is_empty() || options.has(name)) {
         run(&broker, &options);
     }

@@ -23,9 +23,6 @@ pub struct Options {
     /// The options of Kafka Connect's JVM.
     #[arg(long, default_value = "-Xms256M -Xmx2G", allow_hyphen_values = true)]
     pub java: String,
-    /// Lets the broker run only on a core that nothing else wants, to show what sharing the cores costs. It needs `chrt`.
-    #[arg(long)]
-    pub yielding_broker: bool,
     /// Also runs mqferry with these connector keys in each round, as KEY=VALUE,KEY=VALUE.
     #[arg(long, value_parser = tuning)]
     pub trying: Option<Tuning>,
