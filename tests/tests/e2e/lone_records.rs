@@ -63,11 +63,11 @@ fn a_trickling_source_sends_before_its_next_get_and_still_commits_whole_batches(
     route.put(["first"]);
     route.wait_until_empty();
 
-    let got = route.sandbox.hold_call(Hold::new(When::After, Call::Get));
+    let first_get = route.sandbox.hold_call(Hold::new(When::Before, Call::Get));
+    wait::until_true("a wait to end with no message", || first_get.is_reached());
     route.put(["early", "late"]);
-    wait::until_true("a message to be got", || got.is_reached());
     let next_get = route.sandbox.hold_call(Hold::new(When::Before, Call::Get));
-    drop(got);
+    drop(first_get);
     wait::until_true("the next get", || next_get.is_reached());
     wait::until("the record", || route.topic.texts(), |texts| *texts == ["first", "early"]);
 
