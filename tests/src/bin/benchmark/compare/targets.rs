@@ -14,7 +14,7 @@ pub enum Side {
     Limit,
     /// mqferry's sink, as if MQSTAT took no time: its two round trips together take as long as one.
     OneRoundTrip,
-    /// The limit's loop, with Kafka's acknowledgement before each commit.
+    /// The limit's loop, which also sends to Kafka and waits for nothing.
     Relay,
     /// mqferry with `mq.receive.ahead=false`.
     OneConnection,

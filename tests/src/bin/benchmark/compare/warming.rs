@@ -43,12 +43,12 @@ impl Warmth {
         options: &Options,
         on_failure: impl Fn(String),
     ) {
-        // The compilers need many messages, which a slow case would never give them.
         let usual = if load.is_source() {
             Load { messages: Load::SOURCE.messages * 2, ..Load::SOURCE }
         } else {
             Load::SINK
         };
+        // The compilers need many messages, which a slow case would never give them.
         let many = |messages| Load {
             messages: options.share_of(messages).max(2_000),
             is_exactly_once: load.is_exactly_once,

@@ -1,6 +1,6 @@
 //! The limit: a loop of gets, or of asynchronous puts, on one connection and with no Kafka.
 //!
-//! The relay is the same loop of gets, which also waits for Kafka to have each batch. It converts nothing.
+//! The relay is the same loop of gets, which also hands each body to a producer. It converts nothing and awaits nothing.
 
 use std::process::Command;
 use std::sync::Arc;
@@ -12,11 +12,11 @@ use mqferry_tests::broker::Broker;
 use mqferry_tests::process::Process;
 use mqferry_tests::route::{QUEUE, Route};
 use mqferry_tests::topic::Topic;
-use mqferry_tests::wait::PATIENCE;
+use mqferry_tests::wait::{self, PATIENCE};
 
 use super::relay::Relay;
 use super::watch::Watch;
-use super::{Figures, Load, bodies, committed_by_mq};
+use super::{Figures, Load, bodies, committed_by_mq, kafka};
 
 /// The variable that makes this program the loop, which needs a process of its own as a worker has.
 pub const ORDER: &str = "MQFERRY_BENCHMARK_BARE_LOOP";
@@ -44,6 +44,9 @@ fn measure(broker: &Broker, load: &Load, route: &Route, to: Option<[&str; 2]>) -
     let failure = || Some(process.log()).filter(|log| !log.is_empty());
     let watch = Watch { mover: &process, broker: broker.process(), arrived: &arrived, failure: &failure };
     let figures = watch.until(load.messages)?;
+    if to.is_some() {
+        wait::until("Kafka to have all", kafka::stable_offset(&route.topic), |end| *end >= load.messages);
+    }
     if !load.is_source() || to.is_some() {
         bodies::verify(&load, route)?;
     }
@@ -62,7 +65,7 @@ pub fn obey(order: &str) {
         if gets {
             let message = connection.get(&queue, Duration::ZERO).expect("the get succeeds");
             assert!(message.is_some_and(|message| message.data == body), "message {number} differs");
-            relay.iter().for_each(|relay| relay.send(body.as_bytes(), ends_batch));
+            relay.iter().for_each(|relay| relay.send(body.as_bytes()));
         } else {
             let message = Message::keepsake([0; 24], body.into());
             connection.put(&queue, &message, Put::Asynchronous).expect("the put succeeds");
