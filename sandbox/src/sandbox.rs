@@ -3,6 +3,7 @@
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use crate::manager::QueueManager;
@@ -93,6 +94,11 @@ impl Sandbox {
     /// Makes all that the sandbox sends this late, like a longer round trip. What is under way when a socket ends is lost.
     pub fn set_reply_delay(&self, delay: Duration) {
         self.shared.reply_delay.set(delay);
+    }
+
+    /// A polling sandbox answers a busy client sooner, and takes CPU time that nothing else wants.
+    pub fn set_polling(&self, is_polling: bool) {
+        self.shared.is_polling.store(is_polling, Ordering::Relaxed);
     }
 
     pub fn fail_call(&self, fault: Fault) {

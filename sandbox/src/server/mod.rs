@@ -12,8 +12,11 @@ mod gets;
 mod holds;
 mod listener;
 mod logins;
+mod polling;
 mod socket;
 mod spi;
+
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 
@@ -30,6 +33,7 @@ pub struct Shared {
     pub holds: Mutex<Holds>,
     pub logins: Mutex<logins::Logins>,
     pub reply_delay: delay::Delay,
+    pub is_polling: AtomicBool,
 }
 
 impl Shared {
@@ -40,6 +44,7 @@ impl Shared {
             holds: Mutex::default(),
             logins: Mutex::default(),
             reply_delay: delay::Delay::default(),
+            is_polling: AtomicBool::new(false),
         }
     }
 }

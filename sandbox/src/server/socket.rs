@@ -13,6 +13,7 @@ use parking_lot::{Condvar, Mutex};
 use super::Shared;
 use super::conversation::{Channel, Conversation};
 use super::delay::Output;
+use super::polling::Input;
 use crate::wire::{self, Framing, Greeting, Header, Reader, Receiver, Sender, Writer, flag, kind, malformed};
 
 const GREETING_TIMEOUT: Duration = Duration::from_secs(60);
@@ -75,7 +76,7 @@ pub fn serve(stream: &TcpStream, shared: &Shared) -> io::Result<()> {
         let name = "sandbox-waits".to_owned();
         thread::Builder::new().name(name).spawn_scoped(scope, || serve_waits(&socket, &alarm))?;
         let _end = EndOnDrop(&socket);
-        serve_calls(&socket, Receiver::new(stream))
+        serve_calls(&socket, Receiver::new(Input { stream, is_polled: &shared.is_polling }))
     })
 }
 
@@ -92,7 +93,7 @@ impl Drop for EndOnDrop<'_, '_> {
     }
 }
 
-fn serve_calls(socket: &Mutex<Socket>, mut receiver: Receiver<&TcpStream>) -> io::Result<()> {
+fn serve_calls(socket: &Mutex<Socket>, mut receiver: Receiver<Input>) -> io::Result<()> {
     loop {
         let header = receiver.receive()?;
         let mut socket = socket.lock();

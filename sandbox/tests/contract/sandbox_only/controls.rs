@@ -26,6 +26,20 @@ fn interrupted_wait(sandbox: &Sandbox, options: i32, interrupt: impl FnOnce()) -
 }
 
 #[test]
+fn a_polling_sandbox_serves_a_call_that_comes_late_and_sees_its_socket_end() {
+    let (sandbox, endpoint) = start();
+    sandbox.set_polling(true);
+    // So that each call comes long after the sandbox has stopped looking.
+    sandbox.set_reply_delay(Duration::from_millis(5));
+    let connection = endpoint.connect();
+    let queue = connection.open(QUEUE);
+    assert_eq!((queue.put("kept", MQPMO_SYNCPOINT), connection.commit()), (OK, OK));
+    assert_eq!(queue.get(MQGMO_SYNCPOINT).text(), "kept");
+    sandbox.drop_connections();
+    assert_eq!(endpoint.connect().open(QUEUE).get(MQGMO_NO_SYNCPOINT).text(), "kept");
+}
+
+#[test]
 fn a_delayed_reply_is_never_early_and_arrives_whole() {
     let (sandbox, endpoint) = start();
     let connection = endpoint.connect();

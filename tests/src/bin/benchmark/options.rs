@@ -20,6 +20,9 @@ pub struct Options {
     /// Leaves IBM's connectors at one likely set of settings, without trying the others.
     #[arg(long)]
     pub no_trials: bool,
+    /// Lets the sandbox sleep between the calls of a backlog in `compare`, where it else polls.
+    #[arg(long)]
+    pub no_polling: bool,
     /// The options of Kafka Connect's JVM.
     #[arg(long, default_value = "-Xms256M -Xmx2G", allow_hyphen_values = true)]
     pub java: String,

@@ -60,6 +60,7 @@ pub fn run(broker: &Broker, options: &Options) {
             let least = if load.is_source() || case.kind == Kind::Latency { 4 } else { 40 } * load.batch;
             load.messages = options.share_of(load.messages).max(least * load.tasks);
             load.delay = if load.delay.is_zero() { load.delay } else { delay };
+            load.may_poll = !options.no_polling;
         }
         outcomes.push(if case.kind == Kind::Start {
             running = None;
@@ -84,7 +85,8 @@ pub fn run(broker: &Broker, options: &Options) {
     if options.percent < 100 {
         println!("The JVMs were warmed with fewer messages too, so these ratios can flatter mqferry.");
     }
-    println!("{round_trips} The queue manager was the sandbox.");
+    let pace = if options.no_polling { "slept between calls" } else { "polled during backlogs" };
+    println!("{round_trips} The queue manager was the sandbox, which {pace}.");
     println!("mqferry and the limit used the sandbox's client, so their figures leave out IBM's C library.");
     if let Some(path) = &options.chart {
         std::fs::write(path, chart::draw(&outcomes)).expect("the chart is written");

@@ -34,6 +34,7 @@ pub fn relay(broker: &Broker, load: &Load) -> Result<Figures, String> {
 
 fn measure(broker: &Broker, load: &Load, route: &Route, to: Option<[&str; 2]>) -> Result<Figures, String> {
     let load = Load { is_json: false, tasks: 1, ..*load };
+    route.sandbox.set_polling(load.is_polled());
     if load.is_source() {
         load.fill(route);
     }

@@ -32,6 +32,8 @@ pub struct Load {
     pub is_json: bool,
     /// Of each reply from MQ.
     pub delay: Duration,
+    /// Whether the sandbox may poll while a backlog is moved.
+    pub may_poll: bool,
 }
 
 impl Load {
@@ -44,11 +46,17 @@ impl Load {
         is_exactly_once: false,
         is_json: false,
         delay: Duration::ZERO,
+        may_poll: true,
     };
     pub const SINK: Self = Self { direction: Direction::Sink, messages: 150_000, batch: 500, ..Self::SOURCE };
 
     pub fn is_source(&self) -> bool {
         self.direction == Direction::Source
+    }
+
+    /// Across a network, a source's next call never comes soon enough.
+    pub fn is_polled(&self) -> bool {
+        self.may_poll && (self.delay.is_zero() || !self.is_source())
     }
 
     pub fn body(&self, number: usize) -> String {

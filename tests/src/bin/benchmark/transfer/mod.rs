@@ -65,6 +65,7 @@ impl Mover<'_> {
 
 pub fn run(broker: &Broker, mover: Mover, load: &Load) -> Result<Figures, String> {
     let route = load.route(&broker.address());
+    route.sandbox.set_polling(load.is_polled());
     load.fill(&route);
     let name = mover.create(load, &route);
     let figures = watch(broker, mover, load, &route, &name);
