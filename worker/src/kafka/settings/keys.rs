@@ -106,7 +106,8 @@ pub(super) const CONSUMER: Role = Role {
         ("check.crcs", "true"),
         ("fetch.wait.max.ms", "500"),
         ("queued.min.messages", "2000"),
-        ("fetch.queue.backoff.ms", "10"),
+        // Each 4 MiB that fills the queue pauses the fetches this long. A stalled task wakes this often.
+        ("fetch.queue.backoff.ms", "5"),
         // Room for MQ's largest message, which the default of 100,000,000 bytes lacks.
         ("receive.message.max.bytes", "2147483647"),
         // The task never joins its group, so this only bounds the wait for a coordinator.
