@@ -4,7 +4,10 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU16, Ordering};
+use std::time::Duration;
 
+use nix::time::{ClockId, clock_getcpuclockid};
+use nix::unistd::Pid;
 use tempfile::NamedTempFile;
 
 use crate::wait;
@@ -91,10 +94,10 @@ pub fn status_figure(status: &str, field: &str) -> Option<f64> {
     status.split_whitespace().skip_while(|word| *word != field).nth(1)?.parse().ok()
 }
 
-/// User and system time, which Linux counts in hundredths of a second.
+/// User and system time. That in `/proc` is in hundredths of a second, which is too coarse for a short run.
 pub fn cpu_seconds(process: u32) -> f64 {
-    let stat = proc_file(process, "stat");
-    stat.split(' ').skip(13).take(2).map(|ticks| ticks.parse::<f64>().expect("a tick count") / 100.0).sum()
+    let clock = clock_getcpuclockid(Pid::from_raw(process.cast_signed()));
+    Duration::from(clock.and_then(ClockId::now).expect("the process is there")).as_secs_f64()
 }
 
 /// A port below the range that the system hands out, so that it is still free when a server restarts on it.

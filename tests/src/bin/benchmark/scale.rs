@@ -39,19 +39,13 @@ fn sizes(broker: &Broker, options: &Options) {
     println!(
         "| Messages | Messages/s | MiB/s | CPU, µs/message | Peak resident, MiB |\n|---|---|---|---|---|"
     );
-    // A size, the messages for a source and for a sink, and the fewest that give a rate.
-    let sizes = [
-        ("100 B", 100, [40_000, 300_000], 20_000),
-        ("64 KiB", 64 << 10, [5_000; 2], 1_000),
-        ("4 MiB", 4 << 20, [80; 2], 16),
-    ];
-    for (size, bytes, counts, least) in sizes {
-        for (load, usual) in [Load::SOURCE, Load::SINK].into_iter().zip(counts) {
-            let load = Load { bytes, messages: options.share_of(usual).max(least), ..load };
+    for usual in [Load::SOURCE, Load::SINK] {
+        for (size, load) in usual.other_sizes() {
+            let load = Load { messages: options.share_of(load.messages).max(load.fewest_messages()), ..load };
             let rounds: Vec<_> = (0..options.rounds).map(|_| on_a_new_worker(broker, &load)).collect();
             let cell = |of: &dyn Fn(&Figures) -> f64| Spread::of(rounds.iter().map(of)).expect("a round");
             let (rate, volume) =
-                (cell(&|run| run.rate), cell(&|run| run.rate * bytes as f64 / f64::from(1 << 20)));
+                (cell(&|run| run.rate), cell(&|run| run.rate * load.bytes as f64 / f64::from(1 << 20)));
             let (cpu, peak) = (cell(&|run| run.cpu), cell(&|run| run.resident));
             println!("| {:?}, {size} | {rate} | {volume} | {cpu} | {peak} |", load.direction);
         }
@@ -68,7 +62,7 @@ fn backlog(broker: &Broker, options: &Options) {
         ("Sink", Load::SINK),
         ("Sink, 1 ms", Load { delay, ..Load::SINK }),
     ] {
-        let usual = options.share_of(load.messages).max(if load.is_source() { 1_000 } else { 10_000 });
+        let usual = options.share_of(load.messages).max(load.fewest_messages());
         let mut shorter = None;
         for messages in [usual, 10 * usual] {
             let Figures { rate, resident, .. } = on_a_new_worker(broker, &Load { messages, ..load });

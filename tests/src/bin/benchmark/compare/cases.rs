@@ -62,7 +62,7 @@ pub fn all() -> Vec<Case> {
     use Bound::{Above, AtLeast, AtMost, Below, Under};
     use Kind::{Backlog, Latency, Start};
     use Metric::{Cpu, Milliseconds, Rate, Resident};
-    use Side::{Baseline, Defaults, Kafka, Limit, OneConnection, OneRoundTrip, Peer, Relay};
+    use Side::{Baseline, Defaults, Kafka, Limit, OneConnection, OneRoundTrip, Peer, Relay, Socket};
 
     let exact = |load| Load { is_exactly_once: true, ..load };
     let (source, sink) = (Load::SOURCE, Load::SINK);
@@ -99,10 +99,14 @@ pub fn all() -> Vec<Case> {
         case("source-json-1ms", "Source, JSON and five transforms, 1 ms", Backlog, far_json, &ahead),
         case("source-1ms-8", "Source, 1 ms, eight tasks", Backlog, eight, &eight_targets)
             .with(Baseline, far_source),
-        case("sink", "Sink", Backlog, sink, &sink_targets).with(Defaults, sink).with(Limit, sink),
+        case("sink", "Sink", Backlog, sink, &sink_targets)
+            .with(Defaults, sink)
+            .with(Limit, sink)
+            .with(Socket, sink),
         case("sink-1ms", "Sink, 1 ms", Backlog, far(sink), &[thrice])
             .with(Limit, far(sink))
-            .with(OneRoundTrip, far(sink)),
+            .with(OneRoundTrip, far(sink))
+            .with(Socket, far(sink)),
         case("p99-source", "Source, p99 at 1,000 a second", Latency, trickle(source), &p99),
         case("p99-sink", "Sink, p99 at 1,000 a second", Latency, trickle(sink), &p99)
             .with(Kafka, trickle(sink)),
@@ -133,14 +137,8 @@ pub fn all() -> Vec<Case> {
 
 fn other_sizes(targets: &[Target]) -> Vec<Case> {
     let mut cases = Vec::new();
-    for (usual, small) in [(Load::SOURCE, 40_000), (Load::SINK, 300_000)] {
-        // mqferry ends a batch at 8 MiB, so both get a count that stays within that.
-        let sizes = [
-            ("100 B", Load { bytes: 100, messages: small, ..usual }),
-            ("64 KiB", Load { bytes: 64 << 10, messages: 5_000, batch: 100, ..usual }),
-            ("4 MiB", Load { bytes: 4 << 20, messages: 80, batch: 2, ..usual }),
-        ];
-        for (size, near) in sizes {
+    for usual in [Load::SOURCE, Load::SINK] {
+        for (size, near) in usual.other_sizes() {
             let messages = if near.is_source() { near.messages.min(2_000) } else { near.messages };
             for (distance, load) in [("", near), (", 1 ms", far(Load { messages, ..near }))] {
                 let title = format!("{:?}, {size}{distance}", load.direction);

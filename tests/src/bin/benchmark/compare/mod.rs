@@ -22,7 +22,7 @@ use mqferry_tests::worker::Worker;
 
 use crate::measure::rounded;
 use crate::options::Options;
-use crate::transfer::{Figures, Load, Mover, Tuning, bare, round_trip};
+use crate::transfer::{Figures, Load, Mover, Tuning, bare, round_trip, socket};
 use cases::{Case, Kind};
 use peer::Peer;
 use start::Stopped;
@@ -56,9 +56,8 @@ pub fn run(broker: &Broker, options: &Options) {
             case.sides.extend(case.load(Side::Ours).map(|load| (Side::Trying, load)));
         }
         for (_, load) in &mut case.sides {
-            // A rate needs several commits, and several looks at the queue.
-            let least = if load.is_source() || case.kind == Kind::Latency { 4 } else { 40 } * load.batch;
-            load.messages = options.share_of(load.messages).max(least * load.tasks);
+            let least = if case.kind == Kind::Latency { 4 * load.batch } else { load.fewest_messages() };
+            load.messages = options.share_of(load.messages).max(least);
             load.delay = if load.delay.is_zero() { load.delay } else { delay };
             load.may_poll = !options.no_polling;
         }
@@ -77,7 +76,7 @@ pub fn run(broker: &Broker, options: &Options) {
     }
     report::print(&outcomes);
     println!(
-        "Medians and ranges of {} rounds, or {} for a p99 on loopback, with {}% of the usual messages.",
+        "Figures are medians and ranges. Rounds: {}, or {} for a p99 on loopback. Messages: {}% of the usual.",
         options.rounds,
         options.rounds as usize * cases::NOISY,
         options.percent
@@ -141,6 +140,9 @@ fn transfers(
             Side::OneConnection => Some(ours_with(&[("mq.receive.ahead", "false")], load)),
             Side::Relay => {
                 Some(bare::relay(broker, load).unwrap_or_else(|cause| panic!("the relay failed: {cause}")))
+            }
+            Side::Socket => {
+                Some(socket::run(broker, load).unwrap_or_else(|cause| panic!("the socket failed: {cause}")))
             }
             Side::Peer => theirs(tuning.expect("IBM's connector works with some of its settings"), load),
             Side::Defaults => Some(theirs(&[], load).expect("IBM's connector works at its defaults")),

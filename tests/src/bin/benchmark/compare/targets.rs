@@ -16,6 +16,8 @@ pub enum Side {
     OneRoundTrip,
     /// The limit's loop, which also sends to Kafka and waits for nothing.
     Relay,
+    /// A sink's bodies, written to a socket whose reader discards them.
+    Socket,
     /// mqferry with `mq.receive.ahead=false`.
     OneConnection,
     /// A producer and a consumer, with no MQ.
@@ -35,6 +37,7 @@ impl Side {
             Self::Limit => "the limit",
             Self::OneRoundTrip => "mqferry, at half the delay",
             Self::Relay => "a bare relay",
+            Self::Socket => "a bare socket",
             Self::OneConnection => "mqferry on one connection",
             Self::Kafka => "Kafka alone",
             Self::Trying => "mqferry, trying",

@@ -26,7 +26,7 @@ const SMALL_BATCHES: usize = 3_000;
 const SMALL_BATCH: usize = 5;
 const TRICKLE: usize = 6_000;
 const REST: Duration = Duration::from_millis(200);
-/// Linux counts CPU time in ticks of 0.01 s, and an idle JVM has one now and then.
+/// An idle JVM still has its timers.
 const MOST_SECONDS_AT_REST: f64 = 0.015;
 const MOST_RESTS: usize = 25;
 

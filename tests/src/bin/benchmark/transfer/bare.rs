@@ -13,12 +13,13 @@ use mqferry_tests::process::Process;
 use mqferry_tests::route::{QUEUE, Route};
 use mqferry_tests::topic::Topic;
 use mqferry_tests::wait::{self, PATIENCE};
+use serde_json::{Value, json};
 
 use super::relay::Relay;
 use super::watch::Watch;
-use super::{Figures, Load, bodies, committed_by_mq, kafka};
+use super::{Figures, Load, bodies, committed_by_mq, kafka, memory, socket};
 
-/// The variable that makes this program the loop, which needs a process of its own as a worker has.
+/// The variable that makes this program a bare loop, which needs a process of its own as a worker has.
 pub const ORDER: &str = "MQFERRY_BENCHMARK_BARE_LOOP";
 
 pub fn run(broker: &Broker, load: &Load) -> Result<Figures, String> {
@@ -38,13 +39,9 @@ fn measure(broker: &Broker, load: &Load, route: &Route, to: Option<[&str; 2]>) -
     if load.is_source() {
         load.fill(route);
     }
-    let order = serde_json::json!([route.sandbox.port(), load.is_source(), load.messages, load.bytes, to]);
-    let program = std::env::current_exe().expect("the running program has a path");
-    let process = Process::spawn(Command::new(program).env(ORDER, order.to_string()));
-    let arrived = || committed_by_mq(&load, route);
-    let failure = || Some(process.log()).filter(|log| !log.is_empty());
-    let watch = Watch { mover: &process, broker: broker.process(), arrived: &arrived, failure: &failure };
-    let figures = watch.until(load.messages)?;
+    let _spacers = memory::ready_for(&load);
+    let process = spawn("mq", json!([route.sandbox.port(), load.is_source(), load.messages, load.bytes, to]));
+    let figures = watch(broker, &process, &load, &|| committed_by_mq(&load, route))?;
     if to.is_some() {
         wait::until("Kafka to have all", kafka::stable_offset(&route.topic), |end| *end >= load.messages);
     }
@@ -54,9 +51,35 @@ fn measure(broker: &Broker, load: &Load, route: &Route, to: Option<[&str; 2]>) -
     Ok(figures)
 }
 
+pub(super) fn spawn(role: &str, order: Value) -> Process {
+    let program = std::env::current_exe().expect("the running program has a path");
+    Process::spawn(Command::new(program).env(ORDER, json!([role, order]).to_string()))
+}
+
+pub(super) fn watch(
+    broker: &Broker,
+    mover: &Process,
+    load: &Load,
+    arrived: &dyn Fn() -> usize,
+) -> Result<Figures, String> {
+    let failure = || Some(mover.log()).filter(|log| !log.is_empty());
+    Watch { mover, broker: broker.process(), arrived, failure: &failure }.until(load.messages)
+}
+
 pub fn obey(order: &str) {
+    let (role, order): (String, Value) = serde_json::from_str(order).expect("an order from `spawn`");
+    if role == socket::ROLE {
+        socket::obey(order)
+    } else {
+        get_or_put(order)
+    }
+    // Linux has no memory figure for a process that has ended.
+    std::thread::sleep(PATIENCE);
+}
+
+fn get_or_put(order: Value) {
     let (port, gets, messages, bytes, to): (_, _, _, _, Option<[String; 2]>) =
-        serde_json::from_str(order).expect("an order from `measure`");
+        serde_json::from_value(order).expect("an order from `measure`");
     let load = Load { messages, bytes, ..if gets { Load::SOURCE } else { Load::SINK } };
     let (mut connection, queue) = open(port, if gets { Access::Get } else { Access::Put });
     let relay = to.map(|[broker, topic]| Relay::new(&broker, topic, load.batch));
@@ -75,8 +98,6 @@ pub fn obey(order: &str) {
             connection.commit().expect("the commit succeeds");
         }
     }
-    // Linux has no memory figure for a process that has ended.
-    std::thread::sleep(PATIENCE);
 }
 
 pub fn open(port: u16, access: Access) -> (Connection, Queue) {

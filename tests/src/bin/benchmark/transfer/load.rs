@@ -50,6 +50,22 @@ impl Load {
     };
     pub const SINK: Self = Self { direction: Direction::Sink, messages: 150_000, batch: 500, ..Self::SOURCE };
 
+    /// With small and large messages, and the name of each size.
+    pub fn other_sizes(self) -> [(&'static str, Self); 3] {
+        let small = if self.is_source() { self.messages } else { 2 * self.messages };
+        // mqferry ends a batch at 8 MiB, so both products get a count that stays within that.
+        [
+            ("100 B", Self { bytes: 100, messages: small, ..self }),
+            ("64 KiB", Self { bytes: 64 << 10, messages: 5_000, batch: 100, ..self }),
+            ("4 MiB", Self { bytes: 4 << 20, messages: 80, batch: 2, ..self }),
+        ]
+    }
+
+    /// A rate needs several commits, and several looks at the queue.
+    pub fn fewest_messages(&self) -> usize {
+        self.tasks * self.batch * if self.is_source() { 4 } else { 40 }
+    }
+
     pub fn is_source(&self) -> bool {
         self.direction == Direction::Source
     }

@@ -4,8 +4,10 @@ pub mod bare;
 pub mod bodies;
 pub mod kafka;
 mod load;
+mod memory;
 mod relay;
 pub mod round_trip;
+pub mod socket;
 mod watch;
 
 use mqferry_tests::broker::Broker;
@@ -67,6 +69,7 @@ pub fn run(broker: &Broker, mover: Mover, load: &Load) -> Result<Figures, String
     let route = load.route(&broker.address());
     route.sandbox.set_polling(load.is_polled());
     load.fill(&route);
+    let _spacers = memory::ready_for(load);
     let name = mover.create(load, &route);
     let figures = watch(broker, mover, load, &route, &name);
     finish(mover, load, &route, &name, figures)
