@@ -40,6 +40,8 @@ fn main() {
     if let Ok(order) = std::env::var(transfer::bare::ORDER) {
         return transfer::bare::obey(&order);
     }
+    #[cfg(target_env = "gnu")]
+    transfer::memory::keep_own_heap();
     let options = Options::parse();
     let cases = [("compare", compare::names()), ("scale", scale::names())];
     if let Err(advice) = options.check(&PARTS.map(|(name, _)| name), &cases) {

@@ -1,4 +1,4 @@
-//! Readies the free memory that the broker or the sandbox is about to fill.
+//! Readies the memory that the broker or the sandbox is about to fill.
 //!
 //! A hypervisor can take free pages back. The first write to each then costs more than all else that the receiver does,
 //! and a run's rate depends on what the run before it happened to free.
@@ -12,6 +12,19 @@ use super::Load;
 const PIECE: usize = 4 << 20;
 /// With many more, Linux would begin to write them to disk during the run.
 const MOST_PIECES: usize = 100;
+
+/// The sandbox runs in this process. Otherwise each of a sink's runs would have to wait for the sandbox's new pages.
+#[cfg(target_env = "gnu")]
+#[allow(unsafe_code)]
+pub fn keep_own_heap() {
+    // Only the first arena can keep all that is freed, and glibc takes no higher threshold.
+    let settings = [(libc::M_ARENA_MAX, 1), (libc::M_TRIM_THRESHOLD, -1), (libc::M_MMAP_THRESHOLD, 32 << 20)];
+    for (setting, value) in settings {
+        // SAFETY: it takes two plain numbers, and the program has no other thread yet.
+        assert_eq!(unsafe { libc::mallopt(setting, value) }, 1, "glibc refuses setting {setting}");
+    }
+    std::hint::black_box(Vec::from_iter((0..MOST_PIECES).map(|_| vec![1_u8; PIECE])));
+}
 
 /// Fills pieces of the page cache, and frees every other one. The rest keep those apart, until they are dropped.
 #[must_use]

@@ -4,7 +4,7 @@ pub mod bare;
 pub mod bodies;
 pub mod kafka;
 mod load;
-mod memory;
+pub mod memory;
 mod relay;
 pub mod round_trip;
 pub mod socket;
