@@ -40,8 +40,6 @@ fn main() {
     if let Ok(order) = std::env::var(transfer::bare::ORDER) {
         return transfer::bare::obey(&order);
     }
-    #[cfg(target_env = "gnu")]
-    transfer::memory::keep_own_heap();
     let options = Options::parse();
     let cases = [("compare", compare::names()), ("scale", scale::names())];
     if let Err(advice) = options.check(&PARTS.map(|(name, _)| name), &cases) {
@@ -54,6 +52,8 @@ fn main() {
         eprintln!("{advice}");
         std::process::exit(2);
     }
+    #[cfg(target_env = "gnu")]
+    transfer::memory::keep_own_heap();
     let broker = Broker::started(roomy_java);
     for (_, run) in PARTS.iter().filter(|(name, _)| options.names.is_empty() || options.has(name)) {
         run(&broker, &options);
